@@ -1,0 +1,14 @@
+//! What the compiler, the back ends and the runtime agree on. Plain data, with no behaviour of a
+//! device or of OpenCL's objects.
+
+#![forbid(unsafe_code)]
+
+mod artifact;
+pub mod capabilities;
+mod image;
+mod kernel;
+pub mod printf;
+
+pub use artifact::*;
+pub use image::*;
+pub use kernel::*;

@@ -1,0 +1,2 @@
+//! Source, SPIR-V or a stored binary, with options and a target, becomes an
+//! [`Artifact`](crate::abi::Artifact). The compiler knows no OpenCL object.

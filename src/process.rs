@@ -1,0 +1,89 @@
+//! Living in another program's process: background threads, panics, `exit` and `fork`.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use crate::settings;
+
+/// How long `exit` waits for background threads to leave CUDA and LLVM.
+const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+
+static EXITING: AtomicBool = AtomicBool::new(false);
+static FORKED: AtomicBool = AtomicBool::new(false);
+static BUSY_THREADS: AtomicUsize = AtomicUsize::new(0);
+
+/// Installs the hooks. Call it after loading CUDA: exit handlers run in reverse order, and ours must
+/// run while CUDA still works.
+pub fn attach() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // The library has its own copy of `std`, so this hook is not the application's.
+        std::panic::set_hook(Box::new(|panic| settings::log(format_args!("{panic}"))));
+        // SAFETY: both handlers only touch atomics, and the library is never unloaded.
+        unsafe {
+            libc::atexit(on_exit);
+            libc::pthread_atfork(None, None, Some(on_fork));
+        }
+    });
+}
+
+extern "C" fn on_exit() {
+    EXITING.store(true, SeqCst);
+    let start = Instant::now();
+    while !forked() && BUSY_THREADS.load(SeqCst) > 0 && start.elapsed() < EXIT_PATIENCE {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+}
+
+extern "C" fn on_fork() {
+    FORKED.store(true, SeqCst);
+}
+
+/// Whether this is a child forked after first use. It has none of our threads and no usable CUDA.
+pub fn forked() -> bool {
+    FORKED.load(SeqCst)
+}
+
+pub fn exiting() -> bool {
+    EXITING.load(SeqCst)
+}
+
+/// Holds up `exit` while a background thread is inside CUDA or LLVM.
+pub struct Busy(());
+
+/// A background thread takes this around each piece of work, and stops when it gets `None`.
+pub fn busy() -> Option<Busy> {
+    BUSY_THREADS.fetch_add(1, SeqCst);
+    let busy = Busy(());
+    (!exiting()).then_some(busy)
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        BUSY_THREADS.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Starts a detached thread.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    std::thread::Builder::new().name(name.into()).spawn(work).map(drop)
+}
+
+/// Runs `work`, and returns the message of its panic if it has one.
+pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        format!("internal error: {}", text.unwrap_or("a panic"))
+    })
+}
+
+/// Nanoseconds on the clock that all profiling times and timers share.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a valid place for the result.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}

@@ -1,0 +1,85 @@
+//! Every `VERDIGRIS_*` environment variable, in one table. The environment is read once.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use once_cell::sync::Lazy;
+
+/// One row of the table, for help texts.
+pub struct Description {
+    pub variable: &'static str,
+    pub help: &'static str,
+}
+
+macro_rules! settings {
+    ($($(#[doc = $help:literal])+ $variable:literal $field:ident: $type:ty = $default:expr;)+) => {
+        pub struct Settings {
+            $($(#[doc = $help])+ pub $field: $type,)+
+            /// Variables whose value was not understood, and so was left at its default.
+            pub rejected: Vec<String>,
+        }
+
+        pub const DESCRIPTIONS: &[Description] =
+            &[$(Description { variable: $variable, help: concat!($($help),+) }),+];
+
+        fn read() -> Settings {
+            let mut rejected = Vec::new();
+            Settings { $($field: lookup($variable, &mut rejected).unwrap_or($default),)+ rejected }
+        }
+    };
+}
+
+settings! {
+    /// The devices to list, in order: `cuda`, `cuda:N` and `cpu`, separated by commas.
+    "VERDIGRIS_DEVICES" devices: Option<String> = None;
+    /// `1` prints why each failed call failed, on standard error.
+    "VERDIGRIS_LOG" log: bool = false;
+    /// The vendor that the platform reports, for programs that choose their NVIDIA path by it.
+    "VERDIGRIS_PLATFORM_VENDOR" platform_vendor: Option<String> = None;
+    /// A folder that receives the source, IR and PTX of each program.
+    "VERDIGRIS_DUMP" dump: Option<PathBuf> = None;
+    /// `0` returns released memory to CUDA at once, instead of keeping it briefly for reuse.
+    "VERDIGRIS_POOL" pool: bool = true;
+}
+
+pub fn get() -> &'static Settings {
+    static SETTINGS: Lazy<Settings> = Lazy::new(read);
+    &SETTINGS
+}
+
+trait Value: Sized {
+    fn parse(text: &str) -> Option<Self>;
+}
+
+impl Value for bool {
+    fn parse(text: &str) -> Option<Self> {
+        match text {
+            "1" | "on" | "true" => Some(true),
+            "0" | "off" | "false" => Some(false),
+            _ => None,
+        }
+    }
+}
+
+impl<T: FromStr> Value for Option<T> {
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok().map(Some)
+    }
+}
+
+fn lookup<T: Value>(variable: &str, rejected: &mut Vec<String>) -> Option<T> {
+    let text = std::env::var(variable).ok().filter(|text| !text.is_empty())?;
+    let value = T::parse(&text);
+    if value.is_none() {
+        rejected.push(format!("{variable}={text}"));
+    }
+    value
+}
+
+/// Prints a line on standard error if `VERDIGRIS_LOG` asks for it. A closed stream is no error.
+pub fn log(message: std::fmt::Arguments) {
+    use std::io::Write;
+    if get().log {
+        let _ = std::io::stderr().write_all(format!("verdigris: {message}\n").as_bytes());
+    }
+}

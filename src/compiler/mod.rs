@@ -1,2 +1,4 @@
 //! Source, SPIR-V or a stored binary, with options and a target, becomes an
 //! [`Artifact`](crate::abi::Artifact). The compiler knows no OpenCL object.
+
+pub mod llvm;

@@ -1,0 +1,11 @@
+//! Builds what the driver carries inside it: clang, LLVM and the builtin library.
+
+mod llvm;
+
+use std::path::PathBuf;
+
+fn main() {
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let llvm = llvm::Llvm::find();
+    llvm.link(&out);
+}

@@ -1,0 +1,1 @@
+// Clang, in process.

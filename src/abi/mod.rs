@@ -5,6 +5,7 @@
 
 mod artifact;
 pub mod capabilities;
+pub mod host;
 mod image;
 mod kernel;
 pub mod printf;

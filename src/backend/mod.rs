@@ -5,6 +5,7 @@
 //! of one device are only ever passed to that device, and a stream never waits for the host.
 
 mod address;
+pub mod cpu;
 mod info;
 
 use std::any::Any;

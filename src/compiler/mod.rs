@@ -2,3 +2,4 @@
 //! [`Artifact`](crate::abi::Artifact). The compiler knows no OpenCL object.
 
 pub mod llvm;
+pub mod target;

@@ -1,0 +1,3 @@
+//! Code generation: the last step of the pipeline, and the only one that knows the device.
+
+pub mod host;

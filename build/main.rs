@@ -1,5 +1,6 @@
 //! Builds what the driver carries inside it: clang, LLVM and the builtin library.
 
+mod kernel_lib;
 mod llvm;
 
 use std::path::PathBuf;
@@ -8,4 +9,5 @@ fn main() {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let llvm = llvm::Llvm::find();
     llvm.link(&out);
+    kernel_lib::build(&llvm, &out);
 }

@@ -41,7 +41,7 @@ pub fn link(module: &Module, target: Target) -> Result<(), String> {
     }
 
     let text = selection.into_text();
-    let buffer = MemoryBuffer::create_from_memory_range(text.as_bytes(), "builtins");
+    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "builtins");
     let library = module.get_context().create_module_from_ir(buffer);
     let library = library.map_err(|error| format!("the builtin library is invalid: {error}"))?;
     library.set_triple(&module.get_triple());
@@ -167,7 +167,7 @@ mod tests {
 
     fn linked<'a>(context: &'a Context, program: &str, target: Target) -> Module<'a> {
         let text = format!("{program}\0");
-        let buffer = MemoryBuffer::create_from_memory_range(text.as_bytes(), "program");
+        let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "program");
         let module = context.create_module_from_ir(buffer).unwrap();
         link(&module, target).unwrap();
         module.verify().unwrap();

@@ -22,14 +22,7 @@ HELPER void after(memory_order order, memory_scope scope) {
 #define COMPARE_EXCHANGE CAT(__vg_compare_exchange_, BITS)
 #define UNPACK(...) __VA_ARGS__
 
-// Defines the forms of a C11 function that leave out the scope, or the order too.
-#define DEFAULTS(R, name, parameters, arguments) \
-    BUILTIN R name##_explicit(UNPACK parameters, memory_order order) { \
-        return name##_explicit(UNPACK arguments, order, memory_scope_device); \
-    } \
-    BUILTIN R name parameters { return name##_explicit(UNPACK arguments, memory_order_seq_cst); }
-
-// A C11 function that makes `operation` on `p` and returns its result.
+// The three forms of a C11 function that makes `operation` on `p` and returns its result.
 #define ORDERED(R, name, parameters, arguments, operation) \
     BUILTIN R name##_explicit(UNPACK parameters, memory_order order, memory_scope scope) { \
         before(order, scope); \
@@ -37,14 +30,24 @@ HELPER void after(memory_order order, memory_scope scope) {
         after(order, scope); \
         return result; \
     } \
-    DEFAULTS(R, name, parameters, arguments)
+    BUILTIN R name##_explicit(UNPACK parameters, memory_order order) { \
+        return name##_explicit(UNPACK arguments, order, memory_scope_device); \
+    } \
+    BUILTIN R name parameters { return name##_explicit(UNPACK arguments, memory_order_seq_cst); }
 
-#define STORE(name, parameters, arguments, operation) \
+#define STORE(name, parameters, operation) \
     BUILTIN void name##_explicit(UNPACK parameters, memory_order order, memory_scope scope) { \
         before(order, scope); \
         operation; \
     } \
-    DEFAULTS(void, name, parameters, arguments)
+    BUILTIN void name##_explicit(UNPACK parameters, memory_order order) { \
+        before(order, memory_scope_device); \
+        operation; \
+    } \
+    BUILTIN void name parameters { \
+        before(memory_order_seq_cst, memory_scope_device); \
+        operation; \
+    }
 
 #define FETCH(space, op, Operand) \
     ORDERED(S, atomic_fetch_##op, (volatile space ATOMIC *p, Operand value), (p, value), \
@@ -77,13 +80,13 @@ HELPER void after(memory_order order, memory_scope scope) {
             AS(S, __atomic_load_n((space U *)p, __ATOMIC_RELAXED))) \
     ORDERED(S, atomic_exchange, (volatile space ATOMIC *p, S value), (p, value), \
             AS(S, __atomic_exchange_n((space U *)p, AS(U, value), __ATOMIC_RELAXED))) \
-    STORE(atomic_store, (volatile space ATOMIC *p, S value), (p, value), \
-          __atomic_store_n((space U *)p, AS(U, value), __ATOMIC_RELAXED))
+    STORE(atomic_store, (volatile space ATOMIC *p, STORED value), \
+          __atomic_store_n((space U *)p, *(U *)&value, __ATOMIC_RELAXED))
 
 #define FLAG(space) \
     ORDERED(bool, atomic_flag_test_and_set, (volatile space atomic_flag *p), (p), \
             __atomic_exchange_n((space int *)p, 1, __ATOMIC_RELAXED)) \
-    STORE(atomic_flag_clear, (volatile space atomic_flag *p), (p), \
+    STORE(atomic_flag_clear, (volatile space atomic_flag *p), \
           __atomic_store_n((space int *)p, 0, __ATOMIC_RELAXED))
 EACH_SPACE(FLAG)
 
@@ -113,7 +116,15 @@ EACH_SPACE(FLAG)
 
 U COMPARE_EXCHANGE(U *object, U expected, U desired);
 
+// Clang declares the value of a half store as atomic too.
+#if BITS == 16
+#define STORED ATOMIC
+#else
+#define STORED S
+#endif
 EACH_SPACE(LOAD_STORE)
+#undef STORED
+
 EACH_SPACE(FETCH, add, S)
 EACH_SPACE(FETCH, sub, S)
 EACH_SPACE(FETCH, min, S)

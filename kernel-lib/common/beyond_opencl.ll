@@ -11,12 +11,6 @@ define ptr addrspace(3) @__vg_warp_slot(i32 %warp) alwaysinline {
 }
 
 ; Compare and exchange at device scope. Clang gives every atomic on this triple system scope.
-define i16 @__vg_compare_exchange_16(ptr %object, i16 %expected, i16 %desired) alwaysinline {
-  %result = cmpxchg ptr %object, i16 %expected, i16 %desired syncscope("device") monotonic monotonic
-  %old = extractvalue { i16, i1 } %result, 0
-  ret i16 %old
-}
-
 define i32 @__vg_compare_exchange_32(ptr %object, i32 %expected, i32 %desired) alwaysinline {
   %result = cmpxchg ptr %object, i32 %expected, i32 %desired syncscope("device") monotonic monotonic
   %old = extractvalue { i32, i1 } %result, 0

@@ -3,4 +3,5 @@
 
 pub mod library;
 pub mod llvm;
+pub mod spirv;
 pub mod target;

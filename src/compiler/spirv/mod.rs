@@ -1,0 +1,123 @@
+//! Reads SPIR-V into the LLVM IR that clang gives for the same program in OpenCL C.
+//!
+//! The IR is written as text, so that LLVM's parser checks every type: its builders check none, and
+//! a module comes from anywhere. Each line names its instruction, for the error message.
+
+mod arithmetic;
+mod atomics;
+mod composites;
+mod constants;
+mod dispatch;
+mod extended;
+mod functions;
+mod groups;
+mod images;
+mod kernels;
+mod mangle;
+mod memory;
+mod reader;
+mod support;
+mod translator;
+mod types;
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Module;
+use rspirv::spirv::{Decoration, Op};
+
+use self::reader::Binary;
+pub use self::support::{INSTRUCTION_SETS, capabilities, extensions};
+use self::translator::Translator;
+use crate::abi::Target;
+
+type Result<T> = std::result::Result<T, String>;
+
+/// The versions that we read are 1.n for these n.
+pub const MINOR_VERSIONS: RangeInclusive<u32> = 0..=4;
+
+/// Starts the comment that names a line's instruction.
+const SIGNATURE: &str = "; from ";
+
+const PREAMBLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n\
+    target datalayout = \"e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64\"\n";
+
+pub struct Request<'a> {
+    pub module: &'a [u8],
+    /// Values for specialisation constants, by id. The last for an id counts.
+    pub constants: &'a [(u32, Vec<u8>)],
+    pub target: Target,
+    /// LLVM's fast-math flags that the build options allow.
+    pub float_flags: &'a str,
+    /// Whether division and square roots of floats must be correctly rounded.
+    pub exact_division: bool,
+    pub uniform_groups: bool,
+}
+
+pub struct Summary {
+    /// The id and the size in bytes of each specialisation constant.
+    pub constants: Vec<(u32, usize)>,
+}
+
+/// Checks that `module` is well formed as far as that needs no device.
+pub fn inspect(module: &[u8]) -> Result<Summary> {
+    let words = reader::words(module)?;
+    let binary = Binary::read(&words)?;
+    binary.all(Op::MemoryModel).next().ok_or("the SPIR-V module has no OpMemoryModel")?;
+    let mut constants = Vec::new();
+    for constant in &binary.instructions {
+        let Some(id) = binary.number(constant.result, Decoration::SpecId) else { continue };
+        let number = [Op::TypeInt, Op::TypeFloat].map(|op| binary.from(constant.result_type, op));
+        let bits = number.iter().flatten().find_map(|ty| ty[0].word(0).ok());
+        if constant.op.is_constant() {
+            constants.push((id, bits.map_or(1, |bits| bits as usize / 8)));
+        }
+    }
+    Ok(Summary { constants })
+}
+
+pub fn translate<'c>(context: &'c Context, request: &Request) -> Result<Module<'c>> {
+    let words = reader::words(request.module)?;
+    let binary = Binary::read(&words)?;
+    let first =
+        binary.all(Op::MemoryModel).next().ok_or("the SPIR-V module has no OpMemoryModel")?;
+    let mut translator = Translator::new(&binary, request, first);
+    translator.append(PREAMBLE);
+    translator.run().map_err(|cause| translator.this.blame(cause))?;
+
+    let text = translator.finish();
+    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "SPIR-V");
+    let module =
+        context.create_module_from_ir(buffer).map_err(|error| explain(&error.to_string()))?;
+    module.verify().map_err(|error| {
+        format!(
+            "the SPIR-V module is not valid (%vN and %bN stand for id N): {}",
+            error.to_string()
+        )
+    })?;
+    Ok(module)
+}
+
+/// LLVM's parser gives its complaint, and then the line that it is about.
+fn explain(error: &str) -> String {
+    let mut lines = error.lines();
+    let complaint = lines.next().unwrap_or_default();
+    let cause = complaint.split_once("error: ").map_or(complaint, |parts| parts.1);
+    let culprit = lines.next().and_then(|line| line.rsplit_once(SIGNATURE));
+    format!("SPIR-V {}: {cause}", culprit.map_or("module", |parts| parts.1))
+}
+
+fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// An LLVM string or name.
+fn quote(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+}

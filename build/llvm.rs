@@ -65,6 +65,8 @@ impl Llvm {
         }
         argument("-Wl,--end-group");
         "-lstdc++ -lz -lzstd -lm -lc".split(' ').for_each(argument);
+        // The disk cache tells builds of the driver apart by this.
+        argument("-Wl,--build-id");
 
         // Other LLVMs share the process, the dispatch table must not point back at the loader, and
         // our threads and exit handlers outlive `dlclose`.

@@ -38,6 +38,12 @@ settings! {
     "VERDIGRIS_PLATFORM_VENDOR" platform_vendor: Option<String> = None;
     /// A folder that receives the source, IR and PTX of each program.
     "VERDIGRIS_DUMP" dump: Option<PathBuf> = None;
+    /// `0` turns off the disk cache of compiled programs.
+    "VERDIGRIS_CACHE" cache: bool = true;
+    /// The cache's folder, in place of `$XDG_CACHE_HOME/verdigris` or `~/.cache/verdigris`.
+    "VERDIGRIS_CACHE_DIR" cache_folder: Option<PathBuf> = None;
+    /// The size that the cache is kept under, in MiB; 1024 by default.
+    "VERDIGRIS_CACHE_MIB" cache_megabytes: Option<u64> = None;
     /// `0` returns released memory to CUDA at once, instead of keeping it briefly for reuse.
     "VERDIGRIS_POOL" pool: bool = true;
 }

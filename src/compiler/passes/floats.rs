@@ -1,0 +1,80 @@
+//! Decides, once, how each floating-point operation is rounded: which products are fused and which
+//! divisions are approximate. The optimiser is left no choice, so every variant of a kernel
+//! computes the same bits.
+
+use inkwell::module::Module;
+use llvm_sys::LLVMFastMathApproxFunc;
+
+use crate::compiler::llvm::{Builder, ModuleExt, Opcode, Value};
+use crate::compiler::options::CodeOptions;
+
+pub fn set_denormal_mode(module: &Module, options: &CodeOptions) {
+    for function in module.definitions().into_iter().filter(|_| options.denorms_are_zero) {
+        function.set_property("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    }
+}
+
+pub fn fix_rounding(module: &Module, options: &CodeOptions) {
+    for division in module.instructions().into_iter().filter(|&at| may_approximate(at)) {
+        approximate(module, division, options);
+    }
+    if options.unsafe_math {
+        return;
+    }
+    for sum in module.instructions() {
+        fuse(module, sum);
+    }
+    module.instructions().into_iter().for_each(Value::forbid_contraction);
+}
+
+/// Clang notes the 2.5 ulp that OpenCL allows. Under unsafe math the code generator goes further.
+fn may_approximate(division: Value) -> bool {
+    division.is(Opcode::LLVMFDiv)
+        && division.ty().scalar().float_bits() == Some(32)
+        && division.metadata("fpmath").is_some()
+        && division.math_flags() & LLVMFastMathApproxFunc == 0
+}
+
+fn approximate(module: &Module, division: Value, options: &CodeOptions) {
+    let name =
+        if options.denorms_are_zero { "llvm.nvvm.div.full.ftz" } else { "llvm.nvvm.div.full" };
+    let builder = Builder::before(division);
+    let quotient = builder.per_lane(&[division.operand(0), division.operand(1)], |operands| {
+        let reciprocal = operands[1].as_float().map(|divisor| (divisor as f32).recip());
+        match reciprocal.filter(|reciprocal| reciprocal.is_normal()) {
+            Some(reciprocal) => {
+                let reciprocal = operands[1].ty().float(reciprocal.into());
+                builder.binary(Opcode::LLVMFMul, operands[0], reciprocal)
+            }
+            None => builder.call(module.intrinsic(name, &[]), operands),
+        }
+    });
+    division.replace(quotient);
+}
+
+fn fuse(module: &Module, sum: Value) {
+    let fma = || module.intrinsic("llvm.fma", &[sum.ty()]);
+    if sum.callee().is_some_and(|callee| callee.name().starts_with("llvm.fmuladd.")) {
+        return sum.replace(Builder::before(sum).call(fma(), &sum.call_arguments()));
+    }
+    let subtracts = sum.is(Opcode::LLVMFSub);
+    // `p - p` must stay zero, where fusing would give the rounding error of `p`.
+    if !(subtracts || sum.is(Opcode::LLVMFAdd))
+        || !sum.may_contract()
+        || sum.operand(0) == sum.operand(1)
+    {
+        return;
+    }
+    let is_product =
+        |&side: &usize| sum.operand(side).is(Opcode::LLVMFMul) && sum.operand(side).may_contract();
+    // Of two products, the one with no other use disappears when fused.
+    let best = (0..2).filter(is_product).min_by_key(|&side| sum.operand(side).is_shared());
+    let Some(side) = best else { return };
+
+    let builder = Builder::before(sum);
+    let signed = |value, negative: bool| if negative { builder.negate_float(value) } else { value };
+    let product = sum.operand(side);
+    let factor = signed(product.operand(0), subtracts && side == 1);
+    let addend = signed(sum.operand(1 - side), subtracts && side == 0);
+    sum.replace(builder.call(fma(), &[factor, product.operand(1), addend]));
+}

@@ -1,0 +1,129 @@
+//! PTX, from LLVM's NVPTX back end.
+
+use inkwell::OptimizationLevel;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, FileType, RelocMode, TargetMachine, TargetTriple};
+
+use crate::abi::Target;
+use crate::compiler::options::CodeOptions;
+
+/// The triple of both devices' IR. With `nvcl` in place of `cuda`, texture objects do not work.
+pub const TRIPLE: &str = "nvptx64-nvidia-cuda";
+
+/// The architectures that LLVM knows, each with the first PTX version that has it.
+const ARCHITECTURES: &[(u32, u32)] = &[
+    (70, 60),
+    (72, 61),
+    (75, 63),
+    (80, 70),
+    (86, 71),
+    (87, 74),
+    (89, 78),
+    (90, 78),
+    (100, 86),
+    (103, 88),
+    (110, 90),
+    (120, 87),
+    (121, 88),
+];
+
+/// The PTX versions that LLVM knows, each with the first CUDA version that reads it.
+const VERSIONS: &[(u32, u32)] = &[
+    (80, 12000),
+    (81, 12010),
+    (82, 12020),
+    (83, 12030),
+    (84, 12040),
+    (85, 12050),
+    (86, 12070),
+    (87, 12080),
+    (88, 12090),
+    (90, 13000),
+];
+
+/// The newest architecture and PTX version that suit both the GPU and its driver.
+fn choose(gpu: u32, driver: u32) -> (u32, u32) {
+    let version = VERSIONS.iter().rfind(|&&(_, cuda)| cuda <= driver).unwrap_or(&VERSIONS[0]).0;
+    let fits = |&&(sm, first): &&(u32, u32)| sm <= gpu && first <= version;
+    (ARCHITECTURES.iter().rfind(fits).unwrap_or(&ARCHITECTURES[0]).0, version)
+}
+
+/// LLVM's model of the GPU. The host's programs go through the shared passes under one too.
+pub struct Machine {
+    machine: TargetMachine,
+    /// The architecture that the code is for; 0 for the host.
+    pub sm: u32,
+}
+
+impl Machine {
+    pub fn new(target: Target, options: &CodeOptions) -> Result<Self, String> {
+        let (sm, version) = match target {
+            Target::Cuda { sm, driver } => choose(sm, driver),
+            Target::Host => choose(0, 0),
+        };
+        let triple = TargetTriple::create(TRIPLE);
+        let level = if options.unoptimized {
+            OptimizationLevel::None
+        } else {
+            OptimizationLevel::Aggressive
+        };
+        let machine = inkwell::targets::Target::from_triple(&triple)
+            .map_err(|message| message.to_string())?
+            .create_target_machine(
+                &triple,
+                &format!("sm_{sm}"),
+                &format!("+ptx{version}"),
+                level,
+                RelocMode::Default,
+                CodeModel::Default,
+            )
+            .ok_or("LLVM has no NVPTX back end")?;
+        Ok(Self { machine, sm: if target == Target::Host { 0 } else { sm } })
+    }
+
+    pub fn adopt(&self, module: &Module) {
+        module.set_triple(&self.machine.get_triple());
+        module.set_data_layout(&self.machine.get_target_data().get_data_layout());
+    }
+
+    /// `passes` is in the syntax of `opt -passes`.
+    pub fn run(&self, module: &Module, passes: &str) -> Result<(), String> {
+        // A GPU has its parallelism across work-items already.
+        let options = PassBuilderOptions::create();
+        options.set_loop_vectorization(false);
+        options.set_loop_interleaving(false);
+        module.run_passes(passes, &self.machine, options).map_err(|message| message.to_string())
+    }
+
+    pub fn emit(&self, module: &Module) -> Result<Vec<u8>, String> {
+        let text = self.machine.write_to_memory_buffer(module, FileType::Assembly);
+        let text = text.map_err(|message| message.to_string())?;
+        let text = text.as_slice();
+        Ok(text.strip_suffix(b"\0").unwrap_or(text).to_vec())
+    }
+}
+
+/// An artifact's modules as one PTX file, which has no kernels if they are the host's.
+pub fn listing(modules: &[Vec<u8>]) -> String {
+    let mut texts = modules.iter().filter_map(|module| str::from_utf8(module).ok());
+    let empty = ".version 8.0\n.target sm_75\n.address_size 64\n";
+    texts.find(|text| text.contains(".address_size")).unwrap_or(empty).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_choice_suits_the_gpu_and_its_driver() {
+        for (gpu, driver, expected) in [
+            (70, 12000, (70, 80)),
+            (90, 12060, (90, 85)),
+            (90, 13000, (90, 90)),
+            (101, 12080, (100, 87)),
+            (121, 12080, (120, 87)),
+            (130, 14020, (121, 90)),
+        ] {
+            assert_eq!(super::choose(gpu, driver), expected);
+        }
+    }
+}

@@ -49,17 +49,21 @@ BUILTIN uint4 __vg_pack(Image image, uint4 channels) {
     return type == CLK_UNSIGNED_INT16 ? from(convert_ushort4_sat(channels)) : channels;
 }
 
+// The bits of `value` if the order is one of `orders`, else none. Masks stay out of a kernel's loops,
+// where a switch would stop them from being unrolled.
+#define ORDER(name) (1u << (CLK_##name - CLK_R))
+#define IF(orders, value) ((value) & -((orders) >> (__vg_image_order(image) - CLK_R) & 1))
+
 SHARED uint4 __vg_to_color(Image image, uint4 channels, uint one) {
-    switch (__vg_image_order(image)) {
-    case CLK_RGBA: return channels;
-    case CLK_BGRA: return channels.zyxw;
-    case CLK_ARGB: return channels.yzwx;
-    case CLK_A: return (uint4)(0, 0, 0, channels.x);
-    case CLK_RA: return (uint4)(channels.x, 0, 0, channels.y);
-    case CLK_INTENSITY: return channels.xxxx;
-    case CLK_LUMINANCE: return (uint4)(channels.xxx, one);
-    default: return (uint4)(channels.xy, 0, one);
-    }
+    uint x = channels.x, y = channels.y, z = channels.z, w = channels.w;
+    uint grey = ORDER(INTENSITY) | ORDER(LUMINANCE), opaque = ORDER(R) | ORDER(RG) | ORDER(LUMINANCE);
+    uint red_first = grey | ORDER(R) | ORDER(RG) | ORDER(RA) | ORDER(RGBA);
+    return (uint4)(
+        IF(red_first, x) | IF(ORDER(ARGB), y) | IF(ORDER(BGRA), z),
+        IF(grey, x) | IF(ORDER(RG) | ORDER(RGBA) | ORDER(BGRA), y) | IF(ORDER(ARGB), z),
+        IF(grey | ORDER(BGRA), x) | IF(ORDER(RGBA), z) | IF(ORDER(ARGB), w),
+        IF(ORDER(A) | ORDER(ARGB) | ORDER(INTENSITY), x) | IF(ORDER(RA), y) |
+            IF(ORDER(RGBA) | ORDER(BGRA), w) | IF(opaque, one));
 }
 
 SHARED uint4 __vg_to_channels(Image image, uint4 color) {

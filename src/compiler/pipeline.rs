@@ -41,6 +41,7 @@ pub fn generate(context: &Context, unit: &Unit, target: Target) -> Result<Artifa
         verify(&module)?;
         if !unit.options.unoptimized {
             machine.run(&module, "default<O3>")?;
+            double_literals::pool(&module);
         }
         show("opt.ll");
         let ptx = machine.emit(&module)?;

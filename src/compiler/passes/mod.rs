@@ -7,6 +7,7 @@ pub mod call_graph;
 pub mod constant_space;
 pub mod constructors;
 pub mod describe;
+pub mod double_literals;
 pub mod floats;
 pub mod inlining;
 pub mod limits;

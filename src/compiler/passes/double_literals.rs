@@ -1,0 +1,47 @@
+//! Moves the literals of double arithmetic to the constant bank.
+//!
+//! An instruction holds only the upper half of a double. `ptxas` builds any other literal with two
+//! moves at each use, which in a polynomial outnumber the arithmetic. A value from the constant bank
+//! takes at most one load, and that leaves loops.
+
+use std::collections::HashMap;
+
+use inkwell::module::Module;
+
+use crate::compiler::llvm::{Builder, Linkage, ModuleExt, Opcode, Value, space};
+
+/// A quarter of the bank.
+const MOST_LITERALS: usize = 2048;
+
+/// Runs last, since the optimiser would fold the loads again.
+pub fn pool(module: &Module) {
+    let mut variables = HashMap::new();
+    for instruction in module.instructions().into_iter().filter(|&at| is_arithmetic(at)) {
+        for (index, literal) in instruction.operands().enumerate() {
+            let is_double = literal.ty().float_bits() == Some(64) && !literal.ty().is_vector();
+            let Some(bits) = literal.as_float().filter(|_| is_double).map(f64::to_bits) else {
+                continue;
+            };
+            let has_room = variables.len() < MOST_LITERALS || variables.contains_key(&bits);
+            if bits as u32 == 0 || !has_room {
+                continue;
+            }
+            let variable = *variables.entry(bits).or_insert_with(|| {
+                let name = format!("__vg_double_{bits:016x}");
+                let variable = module.new_variable(&name, literal.ty(), space::CONSTANT);
+                variable.set_initializer(literal);
+                variable.set_linkage(Linkage::LLVMInternalLinkage);
+                variable
+            });
+            let loaded = Builder::before(instruction).load(literal.ty(), variable, 8);
+            instruction.set_operand(index, loaded);
+        }
+    }
+}
+
+fn is_arithmetic(instruction: Value) -> bool {
+    let prefixes = ["llvm.fma.", "llvm.nvvm.fma.", "llvm.nvvm.mul.", "llvm.nvvm.add."];
+    let is_intrinsic = |name: String| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    [Opcode::LLVMFAdd, Opcode::LLVMFSub, Opcode::LLVMFMul].into_iter().any(|op| instruction.is(op))
+        || instruction.callee().map(Value::name).is_some_and(is_intrinsic)
+}

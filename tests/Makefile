@@ -11,7 +11,7 @@ HEADERS := $(wildcard harness/*.h bench/*.h ../include/*/*.h)
 
 .PHONY: all api bench hello links
 .SECONDARY:
-all: api hello $(DEST)/bin/kernels-linked-directly $(if $(BENCH),bench)
+all: api hello $(DEST)/bin/kernels-linked-directly bench
 	ln -sfr $(wildcard $(RELEASE)/opencl-1-1-client) $(DEST)/bin/
 api: $(PROGRAMS) links
 bench: $(DEST)/bench/bench links
@@ -36,7 +36,7 @@ $(DEST)/bin/kernels-linked-directly: $(DEST)/objects/api/kernels.o $(HARNESS) | 
 
 # The benchmark's host references are most of its run time.
 $(BENCH): CFLAGS += -O2
-$(DEST)/bench/bench: $(BENCH)
+$(DEST)/bench/bench: $(BENCH) $(filter-out %/main.o,$(HARNESS))
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) -o $@ $^ $(LDLIBS)
 

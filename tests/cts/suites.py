@@ -10,7 +10,8 @@ samplerless_reads"""
 GROUPS = {
     "api": f"""allocations api basic buffers compiler computeinfo device_timer events mem_host_flags multiples printf
         profiling thread_dimensions {IMAGE_SUITES}""",
-    "library": "atomics bruteforce commonfns contractions conversions geometrics half integer_ops relationals select vectors",
+    "library": """atomics bruteforce commonfns contractions conversions geometrics half integer_ops relationals select
+        vectors""",
     "modern": """c11_atomics cl_ext_cxx_for_opencl cl_khr_kernel_clock generic_address_space non_uniform_work_group
         spirv_new subgroups svm workgroups""",
 }

@@ -156,6 +156,7 @@ uint32_t random_number(void); // The same sequence in each test.
 const char *scratch_folder(void);
 void write_file(const char *name, const char *text); // In the scratch folder.
 void *read_file(const char *path, size_t *size);
+const char *program_folder(void);
 const char *data_path(const char *name); // In tests/data.
 
 cl_mem zeros(size_t size);
@@ -198,9 +199,9 @@ void set_arguments(cl_kernel kernel, const Argument *arguments);
 #define ARGS_7(x, ...) ARG_(x) ARGS_6(__VA_ARGS__)
 #define ARGS_8(x, ...) ARG_(x) ARGS_7(__VA_ARGS__)
 #define ARGS_N(a, b, c, d, e, f, g, h, n, ...) ARGS_##n
+#define ARGUMENTS(...) ((Argument[]){ARGS_N(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1)(__VA_ARGS__){0}})
 // Sets a kernel's first arguments, each with the size of its C type.
-#define ARGS(kernel, ...) \
-    set_arguments(kernel, (Argument[]){ARGS_N(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1)(__VA_ARGS__){0}})
+#define ARGS(kernel, ...) set_arguments(kernel, ARGUMENTS(__VA_ARGS__))
 
 #define SIZES(...) ((size_t[]){__VA_ARGS__})
 #define COUNT(array) (sizeof(array) / sizeof *(array))

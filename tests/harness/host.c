@@ -87,7 +87,6 @@ void *read_file(const char *path, size_t *size) {
     return bytes;
 }
 
-const char *data_path(const char *name) {
-    char *program = own(realpath("/proc/self/exe", NULL), (void (*)(void))free);
-    return format("%s/../data/%s", dirname(program), name);
-}
+const char *program_folder(void) { return dirname(own(realpath("/proc/self/exe", NULL), (void (*)(void))free)); }
+
+const char *data_path(const char *name) { return format("%s/../data/%s", program_folder(), name); }

@@ -8,3 +8,4 @@ pub mod backend;
 pub mod compiler;
 pub mod process;
 pub mod settings;
+mod stdio;

@@ -5,6 +5,9 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
+use once_cell::sync::Lazy;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
 use crate::settings;
 
 /// How long `exit` waits for background threads to leave CUDA and LLVM.
@@ -86,4 +89,46 @@ pub fn now() -> u64 {
     // SAFETY: `time` is a valid place for the result.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Polls `done` for about as long as sleeping and waking would take. Returns whether it came true.
+pub fn spin_until(done: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while !done() {
+        if start.elapsed() > Duration::from_micros(100) {
+            return false;
+        }
+        std::thread::yield_now();
+    }
+    true
+}
+
+/// How long to sleep between two polls of something that has taken `waited` so far. The delay stays
+/// a small share of the wait, and a long wait costs almost no processor time.
+pub fn nap(waited: Duration) -> Duration {
+    (waited / 128).clamp(Duration::from_micros(10), Duration::from_millis(2))
+}
+
+/// Threads for compiling in parallel. `None` if the system refuses them.
+pub fn workers() -> Option<&'static ThreadPool> {
+    static POOL: Lazy<Option<ThreadPool>> =
+        Lazy::new(|| pool("verdigris-build", cores().min(16), 64 << 20));
+    POOL.as_ref()
+}
+
+/// Threads that help a caller with a large copy. They are apart from [`workers`], so that no copy
+/// waits for a build.
+pub fn copiers() -> Option<&'static ThreadPool> {
+    static POOL: Lazy<Option<ThreadPool>> =
+        Lazy::new(|| pool("verdigris-copy", (cores() - 1).min(7), 1 << 20));
+    POOL.as_ref()
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn pool(name: &'static str, threads: usize, stack_bytes: usize) -> Option<ThreadPool> {
+    let builder = ThreadPoolBuilder::new().thread_name(|_| name.into()).stack_size(stack_bytes);
+    (threads > 0).then(|| builder.num_threads(threads).build().ok()).flatten()
 }

@@ -46,6 +46,8 @@ settings! {
     "VERDIGRIS_CACHE_MIB" cache_megabytes: Option<u64> = None;
     /// `0` returns released memory to CUDA at once, instead of keeping it briefly for reuse.
     "VERDIGRIS_POOL" pool: bool = true;
+    /// `0` sends every launch on its own, never as part of a CUDA graph.
+    "VERDIGRIS_BATCHING" batching: bool = true;
 }
 
 pub fn get() -> &'static Settings {

@@ -71,3 +71,37 @@ impl Drop for HostBlock {
         unsafe { alloc::dealloc(self.address.value as *mut u8, self.layout) }
     }
 }
+
+/// Host memory of the driver's own, which safe code can read and write between commands.
+pub struct HostBuffer {
+    allocation: Box<dyn Allocation>,
+    size: usize,
+}
+
+impl HostBuffer {
+    pub fn pinned(device: &dyn super::Device, size: usize) -> Result<Self> {
+        Ok(Self { allocation: device.allocate(size, super::Placement::Pinned)?, size })
+    }
+
+    pub fn pageable(size: usize) -> Result<Self> {
+        Ok(Self { allocation: Box::new(HostBlock::new(size)?), size })
+    }
+
+    pub fn address(&self) -> Address {
+        self.allocation.address()
+    }
+
+    /// The first `size` bytes, which the device or [`Self::write`] has set.
+    pub fn read(&self, size: usize) -> Vec<u8> {
+        assert!(size <= self.size);
+        // SAFETY: the allocation is host memory of at least this size.
+        unsafe { std::slice::from_raw_parts(self.address().value as *const u8, size) }.to_vec()
+    }
+
+    /// Sets the first bytes.
+    pub fn write(&self, bytes: &[u8]) {
+        assert!(bytes.len() <= self.size);
+        // SAFETY: the allocation is host memory of at least this size, and no slice borrows it.
+        unsafe { (self.address().value as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) }
+    }
+}

@@ -6,14 +6,17 @@
 
 mod address;
 pub mod cpu;
+pub mod cuda;
 mod info;
+mod place;
 
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-pub use address::{Address, HostBlock};
+pub use address::{Address, HostBlock, HostBuffer};
 pub use info::{DeviceInfo, GpuInfo};
+pub use place::{Piece, Place, pieces};
 
 use crate::abi::{AssemblyOptions, ImageShape, KernelInfo, Sampler};
 
@@ -60,6 +63,17 @@ pub trait Device: Send + Sync {
     fn load(&self, code: &[u8]) -> Result<Box<dyn Module>>;
 
     fn create_stream(&self) -> Result<Box<dyn Stream>>;
+
+    /// Whether a copy of `size` bytes to or from `host` would keep the calling thread busy until
+    /// the stream has caught up.
+    fn copy_blocks(&self, _host: Address, _size: usize) -> bool {
+        false
+    }
+
+    /// Checks that CUDA code in this process has allocated this range on the device.
+    fn adopt(&self, _pointer: u64, _size: usize) -> Result<Address> {
+        Err(Error::new(ErrorKind::Failed, "this is not a CUDA device"))
+    }
 }
 
 /// The alignment of every allocation, and of sub-buffer origins.
@@ -118,12 +132,6 @@ pub trait Stream: Send {
     /// Copies a box of `extent[0]` bytes by `extent[1]` rows by `extent[2]` slices, none of them 0.
     fn copy(&mut self, from: Place, to: Place, extent: [usize; 3]) -> Result<Option<Epilogue>>;
 
-    /// Whether a copy of `size` bytes to or from `host` would keep the calling thread busy until
-    /// the stream has caught up.
-    fn copy_blocks(&self, _host: Address, _size: usize) -> bool {
-        false
-    }
-
     /// The pattern's length is a power of two up to 128, and divides `size`.
     fn fill(&mut self, to: Address, size: usize, pattern: &[u8]) -> Result<()>;
 
@@ -132,6 +140,11 @@ pub trait Stream: Send {
     /// Whether launches are being gathered to go to the device together. A fence ends the batch.
     fn is_batching(&self) -> bool {
         false
+    }
+
+    /// The `CUstream`, with all work so far submitted to it. From now on nothing is held back.
+    fn share(&mut self) -> Result<usize> {
+        Err(Error::new(ErrorKind::Failed, "this is not a CUDA device"))
     }
 
     /// Marks the end of the work so far. Only a `timed` fence can be asked for its time.
@@ -154,28 +167,6 @@ pub trait Fence: Any + Send + Sync {
     /// When `start` and this fence were reached, on the clock of [`crate::process::now`]. Both are
     /// timed, reached, and of one stream.
     fn interval_since(&self, start: &dyn Fence) -> Result<[u64; 2]>;
-}
-
-/// One side of a copy.
-#[derive(Clone, Copy)]
-pub enum Place<'a> {
-    Linear {
-        address: Address,
-        row_pitch: usize,
-        slice_pitch: usize,
-    },
-    /// `origin[0]` is in bytes. Never a 1D buffer image, which is copied as its buffer.
-    Image {
-        image: &'a dyn Image,
-        origin: [usize; 3],
-    },
-}
-
-impl Place<'_> {
-    /// Memory that holds a box of `extent` with no gaps.
-    pub fn packed(address: Address, extent: [usize; 3]) -> Self {
-        Self::Linear { address, row_pitch: extent[0], slice_pitch: extent[0] * extent[1] }
-    }
 }
 
 /// One grid of equal blocks, within [`DeviceInfo::max_grid`].

@@ -1,0 +1,150 @@
+//! Fences on CUDA events, and their times on the host's clock.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use cudarc::driver::sys::*;
+use parking_lot::Mutex;
+
+use super::Gpu;
+use super::driver::{Raw, check, failure};
+use super::stream::RawStream;
+use crate::backend::{Fence, Result};
+use crate::process;
+
+/// A wait spins for this long and then sleeps between polls. Sleeping is some 50 us late, which from
+/// here on is under 2% of the wait.
+const SPIN_TIME: Duration = Duration::from_millis(3);
+/// CUDA gives times as float milliseconds, which over this span still resolve 0.1 us.
+const ANCHOR_LIFE_NS: u64 = 1_000_000_000;
+const MAX_SPARE_EVENTS: usize = 4096;
+
+#[derive(Default)]
+pub struct Events {
+    /// Untimed and timed.
+    spare: [Mutex<Vec<Raw<CUevent>>>; 2],
+    anchor: Mutex<Option<(RawStream, Arc<Anchor>)>>,
+}
+
+/// An event whose time on the host's clock is known.
+struct Anchor {
+    event: Event,
+    time: u64,
+}
+
+pub struct Event {
+    gpu: Arc<Gpu>,
+    raw: Raw<CUevent>,
+    timed: bool,
+}
+
+impl Event {
+    /// The context is current.
+    pub fn record(gpu: &Arc<Gpu>, stream: &RawStream, timed: bool) -> Result<Self> {
+        let flags = if timed {
+            CUevent_flags::CU_EVENT_DEFAULT
+        } else {
+            CUevent_flags::CU_EVENT_DISABLE_TIMING
+        };
+        let spare = gpu.events.spare[usize::from(timed)].lock().pop();
+        // SAFETY: the context is current.
+        let raw =
+            spare.map_or_else(|| unsafe { create!(cuEventCreate(flags as u32)) }.map(Raw), Ok)?;
+        let event = Self { gpu: gpu.clone(), raw, timed };
+        // SAFETY: both handles are live.
+        unsafe { call!(cuEventRecord(raw.0, stream.handle())) }?;
+        Ok(event)
+    }
+
+    /// The context is current.
+    pub fn is_reached(&self) -> Result<bool> {
+        // SAFETY: the event is live.
+        match unsafe { cuEventQuery(self.raw.0) } {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            result => check("cuEventQuery", result).map(|()| true),
+        }
+    }
+
+    /// The context is current.
+    pub fn wait(&self) -> Result<()> {
+        let start = Instant::now();
+        while !self.is_reached()? {
+            let waited = start.elapsed();
+            if waited > SPIN_TIME {
+                std::thread::sleep(process::nap(waited));
+            }
+        }
+        Ok(())
+    }
+
+    /// Nanoseconds between two timed events that are reached. The context is current.
+    pub fn since(&self, start: &Self) -> Result<i64> {
+        // SAFETY: both events are live.
+        let milliseconds = unsafe { create!(cuEventElapsedTime(start.raw.0, self.raw.0)) }?;
+        Ok((f64::from(milliseconds) * 1e6).round() as i64)
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        let mut spare = self.gpu.events.spare[usize::from(self.timed)].lock();
+        if spare.len() < MAX_SPARE_EVENTS {
+            return spare.push(self.raw);
+        }
+        // SAFETY: nothing uses the event after this.
+        self.gpu.dispose(|| unsafe { call!(cuEventDestroy_v2(self.raw.0)) });
+    }
+}
+
+/// A recent anchor. The context is current.
+fn anchor(gpu: &Arc<Gpu>) -> Result<Arc<Anchor>> {
+    let mut latest = gpu.events.anchor.lock();
+    let stream = match latest.take() {
+        Some((stream, anchor)) if process::now() - anchor.time < ANCHOR_LIFE_NS => {
+            return Ok(latest.insert((stream, anchor)).1.clone());
+        }
+        Some((stream, _)) => stream,
+        None => RawStream::new(gpu)?,
+    };
+    let event = Event::record(gpu, &stream, true)?;
+    event.wait()?;
+    Ok(latest.insert((stream, Arc::new(Anchor { event, time: process::now() }))).1.clone())
+}
+
+pub struct CudaFence(Event);
+
+impl CudaFence {
+    /// The context is current.
+    pub fn record(gpu: &Arc<Gpu>, stream: &RawStream, timed: bool) -> Result<Self> {
+        Event::record(gpu, stream, timed).map(Self)
+    }
+
+    pub fn of(fence: &dyn Fence) -> Result<&Self> {
+        (fence as &dyn Any).downcast_ref().ok_or_else(|| failure("the fence is not CUDA's"))
+    }
+
+    pub fn handle(&self) -> CUevent {
+        self.0.raw.0
+    }
+}
+
+impl Fence for CudaFence {
+    fn poll(&self) -> Result<bool> {
+        let _current = self.0.gpu.enter()?;
+        self.0.is_reached()
+    }
+
+    fn wait(&self) -> Result<()> {
+        let _current = self.0.gpu.enter()?;
+        self.0.wait()
+    }
+
+    fn interval_since(&self, start: &dyn Fence) -> Result<[u64; 2]> {
+        let _current = self.0.gpu.enter()?;
+        let anchor = anchor(&self.0.gpu)?;
+        // The duration is measured on its own, so it stays exact however far away the anchor is.
+        let end = anchor.time.saturating_add_signed(self.0.since(&anchor.event)?);
+        Ok([end.saturating_add_signed(-self.0.since(&Self::of(start)?.0)?), end])
+    }
+}

@@ -1,0 +1,76 @@
+//! A compiled program, loaded on one device.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Device, Result};
+use crate::abi::{Artifact, AssemblyOptions, KernelInfo, Target};
+use crate::backend::{self, Assembly, Function, Module, Resources};
+use crate::compiler::cache;
+use crate::process;
+
+pub struct Executable {
+    pub artifact: Artifact,
+    /// In the order of the artifact's kernels.
+    pub entries: Vec<Arc<Entry>>,
+}
+
+/// A kernel that is ready to launch.
+pub struct Entry {
+    pub info: KernelInfo,
+    pub resources: Resources,
+    pub(super) function: Arc<dyn Function>,
+}
+
+impl Executable {
+    /// Adds what the assembler says to `log`.
+    pub(super) fn load(device: &Device, artifact: Artifact, log: &mut String) -> Result<Self> {
+        let assemble = |module: &Vec<u8>| assemble(device, module, &artifact.assembly);
+        let assemblies: Vec<_> = match (artifact.modules.len() > 1).then(process::workers).flatten() {
+            Some(workers) => workers.install(|| artifact.modules.par_iter().map(assemble).collect()),
+            None => artifact.modules.iter().map(assemble).collect(),
+        };
+        let mut modules = Vec::new();
+        for assembly in assemblies {
+            let assembly = assembly?;
+            log.push_str(&assembly.log);
+            modules.push(device.with_room(|| device.backend.load(&assembly.code))?);
+        }
+        for symbol in &artifact.initializers {
+            initialize(device, &*modules[0], symbol)?;
+        }
+        let entry = |info: &KernelInfo| {
+            let function = modules[info.module].function(info)?;
+            Ok(Arc::new(Entry { info: info.clone(), resources: function.resources(), function }))
+        };
+        let entries = artifact.kernels.iter().map(entry).collect::<Result<_>>()?;
+        Ok(Self { artifact, entries })
+    }
+}
+
+/// Machine code for a module, from the disk cache if it is there.
+pub(super) fn assemble(device: &Device, module: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
+    let info = device.info();
+    let (Target::Cuda { .. }, Some(gpu), false) = (info.target, &info.gpu, options.verbose) else {
+        return Ok(device.backend.assemble(module, options)?);
+    };
+    let circumstances = format!("cubin {:?} {} {options:?}", info.target, gpu.driver_version);
+    let key = cache::Key::new(&[circumstances.as_bytes(), module]);
+    if let Some(code) = cache::get(&key) {
+        return Ok(Assembly { code, log: String::new() });
+    }
+    let assembly = device.backend.assemble(module, options)?;
+    if assembly.log.is_empty() {
+        cache::put(&key, &assembly.code);
+    }
+    Ok(assembly)
+}
+
+/// Runs a constructor of program-scope variables.
+fn initialize(device: &Device, module: &dyn Module, symbol: &str) -> Result<()> {
+    let info = KernelInfo { name: symbol.into(), symbol: symbol.into(), ..KernelInfo::default() };
+    let function = &module.function(&info)?;
+    let launch = backend::Launch { function, grid: [1; 3], block: [1; 3], local_bytes: 0, parameters: &[] };
+    device.run_now(|stream| stream.launch(&launch).map(|()| None))
+}

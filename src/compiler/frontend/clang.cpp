@@ -1,12 +1,12 @@
 // Runs clang in process. It reads files and reports through the callbacks of clang.rs.
 
 #include <clang/AST/Attr.h>
+#include <clang/Basic/Stack.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
-#include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -80,8 +80,14 @@ struct Limits final : PPCallbacks {
   const SourceManager &sources;
   const char *stack_start = static_cast<char *>(__builtin_frame_address(0));
   size_t tokens = 0;
-  // For each open bracket, the tokens since its last separator: a bound on the depth of the tree.
-  SmallVector<size_t> expressions{0};
+  struct Bracket {
+    bool is_initializer;
+    // The tokens since the last separator: a bound on the depth of the expression's tree.
+    size_t tokens;
+  };
+  SmallVector<Bracket> brackets{{false, 0}};
+  bool after_equals = false;
+  unsigned parsed = 0;
 
   Limits(Job &job, const SourceManager &sources) : job(job), sources(sources) {}
 
@@ -96,24 +102,27 @@ struct Limits final : PPCallbacks {
       stop(place, "the program is nested too deeply");
   }
 
-  void parse(const Token &token) {
+  // `parsed_now` counts the tokens that reach the parser, not those of directives and macro calls.
+  void watch(const Token &token, unsigned parsed_now) {
     spend(1, token.getLocation());
+    if (std::exchange(parsed, parsed_now) == parsed_now)
+      return;
+    bool opens_list = token.is(tok::l_brace) && (after_equals || brackets.back().is_initializer);
+    after_equals = token.is(tok::equal);
     if (token.isOneOf(tok::l_brace, tok::l_paren))
-      expressions.push_back(0);
-    else if (token.isOneOf(tok::r_brace, tok::r_paren) && expressions.size() > 1)
-      expressions.pop_back();
-    if (token.isOneOf(tok::semi, tok::comma, tok::r_brace))
-      expressions.back() = 0;
-    else if (++expressions.back() > job.max_expression_tokens)
+      brackets.push_back({opens_list, 0});
+    else if (token.isOneOf(tok::r_brace, tok::r_paren) && brackets.size() > 1)
+      brackets.pop_back();
+    Bracket &open = brackets.back();
+    if (token.isOneOf(tok::semi, tok::r_brace) || (open.is_initializer && token.is(tok::comma)))
+      open.tokens = 0;
+    else if (++open.tokens > job.max_expression_tokens)
       stop(token.getLocation(), "the expression is too long");
   }
 
   void MacroExpands(const Token &name, const MacroDefinition &macro, SourceRange,
-                    const MacroArgs *arguments) override {
-    size_t count = 1 + macro.getMacroInfo()->getNumTokens();
-    for (unsigned i = 0; arguments && i < arguments->getNumMacroArguments(); i++)
-      count += MacroArgs::getArgLength(arguments->getUnexpArgument(i));
-    spend(count, name.getLocation());
+                    const MacroArgs *) override {
+    spend(1 + macro.getMacroInfo()->getNumTokens() / 8, name.getLocation());
     StringRef text = name.getIdentifierInfo()->getName();
     job.read_clock |= text == "__TIME__" || text == "__DATE__" || text == "__TIMESTAMP__";
   }
@@ -145,9 +154,12 @@ struct Action final : EmitLLVMOnlyAction {
     // Clang makes OpenCL's reserved `long long` 128 bits wide; programs mean 64.
     clang.getTarget().LongLongWidth = clang.getTarget().LongLongAlign = 64;
     auto limits = std::make_unique<Limits>(job, clang.getSourceManager());
-    clang.getPreprocessor().setTokenWatcher(
-        [limits = limits.get()](const Token &token) { limits->parse(token); });
-    clang.getPreprocessor().addPPCallbacks(std::move(limits));
+    Preprocessor &lexer = clang.getPreprocessor();
+    lexer.setPreprocessToken(true);
+    lexer.setTokenWatcher([limits = limits.get(), &lexer](const Token &token) {
+      limits->watch(token, lexer.getTokenCount());
+    });
+    lexer.addPPCallbacks(std::move(limits));
     return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
   }
 
@@ -163,6 +175,12 @@ struct Action final : EmitLLVMOnlyAction {
 
 // The result is null if the program has errors.
 extern "C" llvm::Module *vg_clang(Job *job, llvm::LLVMContext *context) {
+  // Near 8 MiB of stack clang moves to a small thread of its own, out of reach of our limits. It
+  // stays where it is if it finds itself beyond that depth already.
+  noteBottomOfStack();
+  void *volatile gap = alloca(2 * DesiredStackSize);
+  (void)gap;
+
   std::string log;
   llvm::raw_string_ostream stream(log);
   auto source = llvm::MemoryBuffer::getMemBufferCopy({job->source, job->source_size}, job->name);

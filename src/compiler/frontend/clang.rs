@@ -11,7 +11,7 @@ use super::files::Files;
 use crate::compiler::llvm;
 
 /// Tokens parsed, plus those that macros produce on the way.
-const MAX_TOKENS: usize = 50_000_000;
+const MAX_TOKENS: usize = 30_000_000;
 /// Tokens between two separators of one pair of brackets. Clang recurses over such chains.
 const MAX_EXPRESSION_TOKENS: usize = 100_000;
 /// The parser's share of the stack; later phases take more for the same nesting.

@@ -28,6 +28,8 @@ use crate::abi::{Artifact, Target};
 pub enum Input<'a> {
     /// OpenCL C, and headers that it may include by name.
     Source { text: &'a [u8], headers: &'a [(String, Arc<[u8]>)] },
+    /// A SPIR-V module, and values for its specialisation constants by id.
+    Spirv { module: &'a [u8], constants: &'a [(u32, Vec<u8>)] },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +78,9 @@ impl<T> Outcome<T> {
 pub fn compile(input: &Input, options: &Options, target: Target) -> Outcome<Unit> {
     let Outcome { value, log } = match input {
         Input::Source { text, headers } => frontend::compile(text, headers, options, target),
+        Input::Spirv { module, constants } => {
+            Outcome::of(spirv::compile(module, constants, options, target))
+        }
     };
     let options = options.code.clone();
     let unit = |bitcode: Vec<u8>| Unit { kind: UnitKind::Object, options, bitcode: bitcode.into() };

@@ -147,7 +147,8 @@ impl Translator<'_> {
 
     /// `metadata`, if the build options let an operation on this type be inexact.
     pub fn inexact(&self, ty: &Type, metadata: &'static str) -> &'static str {
-        let allowed = matches!(ty.scalar(), Type::Float(32)) && !self.request.exact_division;
+        let allowed =
+            matches!(ty.scalar(), Type::Float(32)) && !self.request.options.precise_divide_sqrt;
         if allowed { metadata } else { "" }
     }
 
@@ -163,7 +164,8 @@ impl Translator<'_> {
                 (allows(FPFastMathMode::NSZ), "nsz"),
                 (allows(FPFastMathMode::ALLOW_RECIP), "arcp"),
                 (allows(FPFastMathMode::FAST), "fast"),
-                (true, self.request.float_flags),
+                (self.request.options.finite_math, "nnan ninf"),
+                (self.request.options.unsafe_math, "reassoc nsz arcp afn contract"),
             ]
         } else {
             &[(has(Decoration::NoSignedWrap), "nsw"), (has(Decoration::NoUnsignedWrap), "nuw")]

@@ -11,6 +11,7 @@ use super::reader::{self, Instruction};
 use super::translator::{Translator, Value};
 use super::types::Type;
 use super::{Result, list, quote};
+use crate::compiler::passes::linkage::KERNEL_BODY;
 
 #[derive(Default)]
 pub struct Body<'m> {
@@ -58,8 +59,7 @@ impl<'m> Translator<'m> {
             return Err(format!("the linkage of '{name}' is not valid"));
         }
         if self.kernels.contains_key(&name) {
-            // Clang's name for the kernel's body, which other functions call.
-            name.insert_str(0, "__clang_ocl_kern_imp_");
+            name.insert_str(0, KERNEL_BODY);
         }
         Ok((format!("@{}", quote(&name)), linkage))
     }

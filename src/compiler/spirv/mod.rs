@@ -31,6 +31,9 @@ use rspirv::spirv::{Decoration, Op};
 use self::reader::Binary;
 pub use self::support::{INSTRUCTION_SETS, capabilities, extensions};
 use self::translator::Translator;
+use super::llvm::{self, ModuleExt};
+use super::options::{CodeOptions, Options};
+use super::target::ptx::Machine;
 use crate::abi::Target;
 
 type Result<T> = std::result::Result<T, String>;
@@ -41,19 +44,13 @@ pub const MINOR_VERSIONS: RangeInclusive<u32> = 0..=4;
 /// Starts the comment that names a line's instruction.
 const SIGNATURE: &str = "; from ";
 
-const PREAMBLE: &str = "target triple = \"nvptx64-nvidia-cuda\"\n\
-    target datalayout = \"e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64\"\n";
-
-pub struct Request<'a> {
-    pub module: &'a [u8],
+struct Request<'a> {
+    module: &'a [u8],
     /// Values for specialisation constants, by id. The last for an id counts.
-    pub constants: &'a [(u32, Vec<u8>)],
-    pub target: Target,
-    /// LLVM's fast-math flags that the build options allow.
-    pub float_flags: &'a str,
-    /// Whether division and square roots of floats must be correctly rounded.
-    pub exact_division: bool,
-    pub uniform_groups: bool,
+    constants: &'a [(u32, Vec<u8>)],
+    options: &'a CodeOptions,
+    uniform_groups: bool,
+    target: Target,
 }
 
 pub struct Summary {
@@ -78,13 +75,28 @@ pub fn inspect(module: &[u8]) -> Result<Summary> {
     Ok(Summary { constants })
 }
 
-pub fn translate<'c>(context: &'c Context, request: &Request) -> Result<Module<'c>> {
+/// Makes bitcode, as the front end does from source.
+pub(super) fn compile(
+    module: &[u8],
+    constants: &[(u32, Vec<u8>)],
+    options: &Options,
+    target: Target,
+) -> Result<Vec<u8>> {
+    let uniform_groups = options.frontend.iter().any(|word| word == "-cl-uniform-work-group-size");
+    let request = Request { module, constants, options: &options.code, uniform_groups, target };
+    llvm::isolate(|context| Ok(translate(context, &request)?.bitcode()))
+}
+
+fn translate<'c>(context: &'c Context, request: &Request) -> Result<Module<'c>> {
     let words = reader::words(request.module)?;
     let binary = Binary::read(&words)?;
     let first =
         binary.all(Op::MemoryModel).next().ok_or("the SPIR-V module has no OpMemoryModel")?;
     let mut translator = Translator::new(&binary, request, first);
-    translator.append(PREAMBLE);
+    // The layout decides the alignment of each access that states none.
+    let empty = context.create_module("");
+    Machine::new(request.target, request.options)?.adopt(&empty);
+    translator.append(&empty.to_string());
     translator.run().map_err(|cause| translator.this.blame(cause))?;
 
     let text = translator.finish();

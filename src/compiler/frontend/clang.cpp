@@ -178,7 +178,7 @@ extern "C" llvm::Module *vg_clang(Job *job, llvm::LLVMContext *context) {
   // Near 8 MiB of stack clang moves to a small thread of its own, out of reach of our limits. It
   // stays where it is if it finds itself beyond that depth already.
   noteBottomOfStack();
-  void *volatile gap = alloca(2 * DesiredStackSize);
+  void *volatile gap = __builtin_alloca(2 * DesiredStackSize);
   (void)gap;
 
   std::string log;

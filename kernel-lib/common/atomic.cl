@@ -6,16 +6,16 @@
 #ifndef N
 #include "library.h"
 
-HELPER void fence(memory_scope scope) {
-    atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE, memory_order_seq_cst, scope);
+HELPER void fence(memory_order order, memory_scope scope) {
+    atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE, order, scope);
 }
 
 HELPER void before(memory_order order, memory_scope scope) {
-    if (order != memory_order_relaxed && order != memory_order_acquire) fence(scope);
+    if (order != memory_order_acquire) fence(order, scope);
 }
 
 HELPER void after(memory_order order, memory_scope scope) {
-    if (order != memory_order_relaxed && order != memory_order_release) fence(scope);
+    if (order != memory_order_relaxed && order != memory_order_release) fence(memory_order_acquire, scope);
 }
 
 #define ATOMIC CAT(atomic_, S)
@@ -49,9 +49,12 @@ HELPER void after(memory_order order, memory_scope scope) {
         operation; \
     }
 
-#define FETCH(space, op, Operand) \
-    ORDERED(S, atomic_fetch_##op, (volatile space ATOMIC *p, Operand value), (p, value), \
-            __atomic_fetch_##op((space S *)p, (S)value, __ATOMIC_RELAXED))
+#define FETCH_AS(space, name, Operand, op, operand) \
+    ORDERED(S, atomic_fetch_##name, (volatile space ATOMIC *p, Operand value), (p, value), \
+            __atomic_fetch_##op((space S *)p, (S)operand, __ATOMIC_RELAXED))
+#define FETCH(space, op, Operand) FETCH_AS(space, op, Operand, op, value)
+// The hardware only adds.
+#define SUBTRACT(space, Operand) FETCH_AS(space, sub, Operand, add, -value)
 
 #define COMPARE(space, expected_space, name) \
     BUILTIN bool name##_explicit(volatile space ATOMIC *p, expected_space S *expected, S desired, \
@@ -126,7 +129,7 @@ EACH_SPACE(LOAD_STORE)
 #undef STORED
 
 EACH_SPACE(FETCH, add, S)
-EACH_SPACE(FETCH, sub, S)
+EACH_SPACE(SUBTRACT, S)
 EACH_SPACE(FETCH, min, S)
 EACH_SPACE(FETCH, max, S)
 
@@ -147,7 +150,7 @@ EACH_SPACE(LEGACY, atomic_)
 #elif !IS_SIGNED
 // atomic_uintptr_t takes a ptrdiff_t.
 EACH_SPACE(FETCH, add, long)
-EACH_SPACE(FETCH, sub, long)
+EACH_SPACE(SUBTRACT, long)
 #endif
 #endif
 

@@ -22,3 +22,14 @@ define i64 @__vg_compare_exchange_64(ptr %object, i64 %expected, i64 %desired) a
   %old = extractvalue { i64, i1 } %result, 0
   ret i64 %old
 }
+
+; Fences that take no place in the one order of all sequentially consistent operations.
+define void @__vg_acquire_release_block() alwaysinline {
+  fence syncscope("block") acq_rel
+  ret void
+}
+
+define void @__vg_acquire_release_device() alwaysinline {
+  fence syncscope("device") acq_rel
+  ret void
+}

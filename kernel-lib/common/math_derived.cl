@@ -22,6 +22,13 @@ BUILTIN T powr(T x, T y) {
 }
 
 BUILTIN T pown(T x, int n) {
+    // Products err by at most n - 1 ulp.
+    if (n >= 0 && n < 16) {
+        T second = x * x, fourth = second * second, power = n & 1 ? x : 1;
+        if (n & 2) power *= second;
+        if (n & 4) power *= fourth;
+        return n & 8 ? power * (fourth * fourth) : power;
+    }
 #if BITS == 32
     // A float cannot hold such an exponent.
     if (UNLIKELY(abs(n) > 1 << 24)) return pow(x, (T)(n - n % 256)) * pow(x, (T)(n % 256));
@@ -29,11 +36,19 @@ BUILTIN T pown(T x, int n) {
     return pow(x, (T)n);
 }
 
+// The exponent's share of the root is split off exactly, which leaves a logarithm too small to
+// magnify any error.
 BUILTIN T rootn(T x, int n) {
-    T y = 1 / (T)n, root = pow(fabs(x), y);
-    // The logarithm magnifies what rounding `y` lost. Its whole part is close enough to mend that.
-    T lost = fma(-y, (T)n, (T)1) * y;
-    if (isnormal(root)) root = fma(root, lost * ((T)ilogb(x) * (T)M_LN2), root);
+    int exponent;
+    T significand = frexp(fabs(x), &exponent);
+    int whole = convert_int_sat_rte(exponent * native_recip((float)n));
+    T rest = exponent - whole * n;
+#if BITS == 32
+    T root = native_exp2(native_divide(rest + native_log2(significand), (T)n));
+#else
+    T root = exp2((rest + log2(significand)) / n);
+#endif
+    root = ldexp(root, whole);
     return n % 2 != 0 ? copysign(root, x) : n == 0 || x < 0 ? (T)NAN : root;
 }
 

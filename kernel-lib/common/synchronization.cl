@@ -27,11 +27,16 @@ BUILTIN void mem_fence(cl_mem_fence_flags flags) { __vg_fence_block(); }
 BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
 BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
 
+void __vg_acquire_release_block(void);
+void __vg_acquire_release_device(void);
+
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
     if (order == memory_order_relaxed) return;
     bool wide = scope == memory_scope_device || scope == memory_scope_all_devices;
-    if (wide && flags != CLK_LOCAL_MEM_FENCE) fence_beyond_block(scope);
-    else __vg_fence_block();
+    bool light = order != memory_order_seq_cst;
+    if (!wide || flags == CLK_LOCAL_MEM_FENCE) light ? __vg_acquire_release_block() : __vg_fence_block();
+    else if (light && scope == memory_scope_device) __vg_acquire_release_device();
+    else fence_beyond_block(scope);
 }
 
 // Clang turns to_global, to_local and to_private into calls of these.

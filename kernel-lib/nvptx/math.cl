@@ -8,10 +8,10 @@
 #define RELAXABLE(name) \
     DOUBLE_1(name) BUILTIN float name(float x) { return RELAXED ? native_##name(x) : __nv_##name##f(x); }
 
-#define DOUBLE_2(name) \
-    LIBDEVICE_2(name) BUILTIN double name(double x, double y) { return __nv_##name(x, y); }
 #define BINARY(name) \
-    DOUBLE_2(name) BUILTIN float name(float x, float y) { return __nv_##name##f(x, y); }
+    LIBDEVICE_2(name) \
+    BUILTIN double name(double x, double y) { return __nv_##name(x, y); } \
+    BUILTIN float name(float x, float y) { return __nv_##name##f(x, y); }
 
 UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(cbrt) UNARY(cosh)
 UNARY(cospi) UNARY(erf) UNARY(erfc) UNARY(expm1) UNARY(lgamma) UNARY(log1p) UNARY(sinh) UNARY(sinpi)
@@ -19,7 +19,7 @@ UNARY(tanh) UNARY(tgamma)
 RELAXABLE(cos) RELAXABLE(exp) RELAXABLE(exp2) RELAXABLE(exp10) RELAXABLE(log) RELAXABLE(log2)
 RELAXABLE(log10) RELAXABLE(sin) RELAXABLE(tan)
 BINARY(atan2) BINARY(fmod) BINARY(hypot) BINARY(remainder)
-DOUBLE_1(rsqrt) DOUBLE_2(pow)
+DOUBLE_1(rsqrt) LIBDEVICE_2(pow)
 
 BUILTIN float rsqrt(float x) { return APPROXIMATE(rsqrt, x); }
 BUILTIN double sqrt(double x) { return __nvvm_sqrt_rn_d(x); }
@@ -29,7 +29,11 @@ BUILTIN float sqrt(float x) {
     return __vg_option_denorms_are_zero() ? __nvvm_sqrt_rn_ftz_f(x) : __nvvm_sqrt_rn_f(x);
 }
 
+// Programs often square with pow. The test vanishes where the exponent is a constant.
+BUILTIN double pow(double x, double y) { return y == 2 ? x * x : __nv_pow(x, y); }
+
 BUILTIN float pow(float x, float y) {
+    if (y == 2) return x * x;
     if (!RELAXED) return __nv_powf(x, y);
     float magnitude = y == 0 ? 1 : native_powr(fabs(x), y);
     return x < 0 && y != 2 * trunc(y * 0.5f) ? -magnitude : magnitude;

@@ -51,6 +51,8 @@ static double sine_of_pi(double x) { return sinl(M_PIl * remainder(x, 2)); }
 static double tangent_of_pi(double x) { return tanl(M_PIl * remainder(x, 1)); }
 static double seventh_root(double x) { return pow(x, 1.0 / 7); }
 static double large_power(double x) { return pow(x, 33554433); }
+static double fifteenth_power(double x) { return pow(x, 15); }
+static double thousandth_power(double x) { return pow(x, 1000); }
 static double power(double x) { return pow(x, 17.25); }
 
 TEST(float_functions_keep_their_error_bounds) {
@@ -69,7 +71,13 @@ TEST(float_functions_keep_their_error_bounds) {
         {"rootn(x, 7)", seventh_root, 0, 1e38, 16},
         {"powr(x, 17.25f)", power, 0, 170, 16},
         {"pown(x, 33554433)", large_power, 1 - 2e-6, 1 + 2e-6, 16},
-        {"half_log(x)", log, 0.999, 1.001, 8192},
+        {"pown(x, 15)", fifteenth_power, -300, 300, 16},
+        {"half_log(x)", log, 0.998, 1.002, 8192},
+        {"half_sin(x)", sin, -65536, 65536, 8192},
+        {"half_sin(x)", sin, 505.79, 505.8, 8192},
+        {"half_cos(x)", cos, 252.89, 252.9, 8192},
+        {"half_tan(x)", tan, -65536, 65536, 8192},
+        {"half_powr(x, 1000.0f)", thousandth_power, 0.92, 1.09, 8192},
     };
     float inputs[4096];
     for (size_t c = 0; c < COUNT(cases); c++) {
@@ -149,6 +157,29 @@ TEST(collectives_with_a_short_last_warp) {
         EXPECT(work_group_scan_exclusive_min(-id) == (id ? 1 - id : INT_MAX))
         EXPECT(work_group_broadcast(id, 70) == 70)
         if (lane % 3 == 1) EXPECT(sub_group_non_uniform_scan_inclusive_add(1) == lane / 3 + 1)
+    )");
+}
+
+TEST(sub_group_votes_and_shuffles) {
+    need_extension("cl_khr_subgroup_rotate");
+    expect_all("-cl-std=CL3.0", 64, R"(
+        int lane = get_sub_group_local_id();
+        EXPECT(sub_group_any(lane == 7) && !sub_group_all(lane == 7) && sub_group_elect() == (lane == 0))
+        EXPECT(sub_group_shuffle_xor((double)lane, 5) == (lane ^ 5) && sub_group_rotate(lane, 3) == (lane + 3) % 32)
+        EXPECT(sub_group_clustered_rotate((char)lane, 1, 4) == lane / 4 * 4 + (lane + 1) % 4)
+        EXPECT(all(sub_group_broadcast((short3)(lane, 1, -lane), 9) == (short3)(9, 1, -9)))
+        if (lane >= 20) EXPECT(sub_group_broadcast_first(lane) == 20 && sub_group_ballot(1).x == 0xFFF00000)
+    )");
+}
+
+TEST(clocks_and_hints) {
+    need_extension("cl_khr_kernel_clock");
+    need_extension("cl_khr_expect_assume");
+    expect_all("-cl-std=CL3.0", 1, R"(
+        ulong device = clock_read_device(), group = clock_read_work_group();
+        for (int i = 0; i < 10000; i++) atomic_inc(scratch);
+        __builtin_assume(*scratch > 0);
+        EXPECT(__builtin_expect(*scratch, 0) == 10000 && clock_read_device() > device && clock_read_work_group() > group)
     )");
 }
 

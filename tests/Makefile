@@ -11,7 +11,7 @@ HEADERS := $(wildcard harness/*.h bench/*.h ../include/*/*.h)
 
 .PHONY: all api bench hello links
 .SECONDARY:
-all: api hello $(DEST)/bin/kernels-linked-directly bench
+all: api hello $(DEST)/bin/kernels-linked-directly $(DEST)/builtin_speed/builtin_speed bench
 	ln -sfr $(wildcard $(RELEASE)/opencl-1-1-client) $(DEST)/bin/
 api: $(PROGRAMS) links
 bench: $(DEST)/bench/bench links
@@ -39,6 +39,11 @@ $(BENCH): CFLAGS += -O2
 $(DEST)/bench/bench: $(BENCH) $(filter-out %/main.o,$(HARNESS))
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) -o $@ $^ $(LDLIBS)
+
+$(DEST)/builtin_speed/builtin_speed: builtin_speed/main.c $(wildcard builtin_speed/*.cl)
+	mkdir -p $(@D)
+	ln -sfr builtin_speed/*.cl $(@D)
+	$(CC) $(CFLAGS) -o $@ $< $(LDLIBS)
 
 $(DEST)/hello: ../examples/hello.c
 	mkdir -p $(@D)

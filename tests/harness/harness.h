@@ -158,6 +158,9 @@ void write_file(const char *name, const char *text); // In the scratch folder.
 void *read_file(const char *path, size_t *size);
 const char *program_folder(void);
 const char *data_path(const char *name); // In tests/data.
+// What the process writes to a standard stream between these two calls.
+void begin_capture(FILE *stream);
+char *end_capture(void);
 
 cl_mem zeros(size_t size);
 cl_mem upload(const void *data, size_t size);
@@ -175,6 +178,12 @@ cl_program build(const char *source, const char *options);
 char *build_error(const char *source, const char *options);       // The log of a build that must fail.
 cl_kernel kernel_from(const char *source, const char *options);   // The kernel is named `k`.
 cl_kernel nvidia_kernel(const char *source, const char *options); // Skips the test on other hardware.
+
+typedef struct {
+    size_t size;
+    const unsigned char *bytes; // With a NUL after them.
+} Binary;
+Binary binary_of(cl_program program);
 
 // Launches
 

@@ -90,3 +90,21 @@ void *read_file(const char *path, size_t *size) {
 const char *program_folder(void) { return dirname(own(realpath("/proc/self/exe", NULL), (void (*)(void))free)); }
 
 const char *data_path(const char *name) { return format("%s/../data/%s", program_folder(), name); }
+
+static FILE *captured;
+static int original;
+
+void begin_capture(FILE *stream) {
+    FILE *file = fopen(format("%s/captured", scratch_folder()), "w");
+    CHECK(file && !fflush(stream));
+    original = dup(fileno(captured = stream));
+    dup2(fileno(file), fileno(stream));
+    fclose(file);
+}
+
+char *end_capture(void) {
+    fflush(captured);
+    dup2(original, fileno(captured));
+    close(original);
+    return read_file(format("%s/captured", scratch_folder()), NULL);
+}

@@ -67,6 +67,13 @@ cl_kernel nvidia_kernel(const char *source, const char *options) {
     skip("needs an NVIDIA GPU");
 }
 
+Binary binary_of(cl_program program) {
+    size_t size = INFO(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+    unsigned char *bytes = allocate(size + 1);
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL));
+    return (Binary){size, bytes};
+}
+
 void set_arguments(cl_kernel kernel, const Argument *arguments) {
     for (cl_uint i = 0; arguments[i].value; i++) {
         Argument a = arguments[i];

@@ -40,9 +40,13 @@ fn main() -> ExitCode {
 }
 
 fn versions_parse(session: &Session) {
-    for (name, prefix) in [(CL_DEVICE_VERSION, "OpenCL "), (CL_DEVICE_OPENCL_C_VERSION, "OpenCL C ")] {
+    for (name, prefix) in
+        [(CL_DEVICE_VERSION, "OpenCL "), (CL_DEVICE_OPENCL_C_VERSION, "OpenCL C ")]
+    {
         // SAFETY: `info_text` passes a place of the size that it states.
-        let text = info_text(|size, to, needed| unsafe { clGetDeviceInfo(session.device, name, size, to, needed) });
+        let text = info_text(|size, to, needed| unsafe {
+            clGetDeviceInfo(session.device, name, size, to, needed)
+        });
         let (number, _) = text.strip_prefix(prefix).unwrap().split_once(' ').unwrap();
         assert!(number.parse::<f32>().unwrap() >= 1.1, "{text}");
     }
@@ -64,12 +68,30 @@ fn sub_buffer_and_rectangle(session: &Session) {
     // SAFETY: `region` is what the creation type asks for, and `got` holds 2 rows of 8 bytes.
     unsafe {
         let child = created(|error| {
-            clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast(), error)
+            clCreateSubBuffer(
+                parent,
+                0,
+                CL_BUFFER_CREATE_TYPE_REGION,
+                (&raw const region).cast(),
+                error,
+            )
         });
         let (from, to, size) = ([4, 1, 0], [0; 3], [8, 2, 1]);
         check(clEnqueueReadBufferRect(
-            session.queue, child, CL_TRUE, from.as_ptr(), to.as_ptr(), size.as_ptr(), 16, 0, 0, 0,
-            got.as_mut_ptr().cast(), 0, null(), null_mut(),
+            session.queue,
+            child,
+            CL_TRUE,
+            from.as_ptr(),
+            to.as_ptr(),
+            size.as_ptr(),
+            16,
+            0,
+            0,
+            0,
+            got.as_mut_ptr().cast(),
+            0,
+            null(),
+            null_mut(),
         ));
     }
     assert_eq!(got, [1029, 1030, 1033, 1034]);
@@ -84,10 +106,15 @@ fn user_event_and_callback(session: &Session) {
     let mut marker = null_mut();
     // SAFETY: the handles are live, and each list has its stated length.
     unsafe {
-        let gate = created(|error| clCreateUserEvent(session.context, error));
-        check(clEnqueueWaitForEvents(session.queue, 1, &gate));
+        let mut gate = created(|error| clCreateUserEvent(session.context, error));
+        check(clEnqueueWaitForEvents(session.queue, 1, &mut gate));
         check(clEnqueueMarker(session.queue, &mut marker));
-        check(clSetEventCallback(marker, CL_COMPLETE, Some(send), Box::into_raw(Box::new(sender)).cast()));
+        check(clSetEventCallback(
+            marker,
+            CL_COMPLETE,
+            Some(send),
+            Box::into_raw(Box::new(sender)).cast(),
+        ));
         check(clFlush(session.queue));
         assert!(statuses.recv_timeout(Duration::from_millis(20)).is_err());
         check(clSetUserEventStatus(gate, CL_COMPLETE));
@@ -100,13 +127,24 @@ fn image_and_sampler(session: &Session) {
         c"kernel void k(global int4 *out, read_only image2d_t in, sampler_t s) { *out = read_imagei(in, s, (int2)(5, 0)); }",
     );
     let mut pixels: [i8; 8] = [1, 2, 3, 4, -5, 6, -7, 8];
-    let mut format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_SIGNED_INT8 };
+    let mut format =
+        cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_SIGNED_INT8 };
     // SAFETY: `pixels` holds the image's two pixels.
     let (image, sampler) = unsafe {
         let (context, pixels) = (session.context, pixels.as_mut_ptr().cast());
         (
-            created(|error| clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, &mut format, 2, 1, 0, pixels, error)),
-            created(|error| clCreateSampler(context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, error)),
+            created(|error| {
+                clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, &mut format, 2, 1, 0, pixels, error)
+            }),
+            created(|error| {
+                clCreateSampler(
+                    context,
+                    CL_FALSE,
+                    CL_ADDRESS_CLAMP_TO_EDGE,
+                    CL_FILTER_NEAREST,
+                    error,
+                )
+            }),
         )
     };
     let out = session.buffer(&[0; 4]);

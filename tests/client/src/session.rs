@@ -34,7 +34,9 @@ pub fn info_text(query: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> St
 
 pub fn set_argument<T>(kernel: cl_kernel, index: u32, value: &T) {
     // SAFETY: the value has the stated size.
-    check(unsafe { clSetKernelArg(kernel, index, size_of::<T>(), std::ptr::from_ref(value).cast()) });
+    check(unsafe {
+        clSetKernelArg(kernel, index, size_of::<T>(), std::ptr::from_ref(value).cast())
+    });
 }
 
 impl Session {
@@ -44,7 +46,8 @@ impl Session {
         unsafe {
             check(clGetPlatformIDs(1, &mut platform, null_mut()));
             check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &mut device, null_mut()));
-            let context = created(|error| clCreateContext(null(), 1, &device, None, null_mut(), error));
+            let context =
+                created(|error| clCreateContext(null(), 1, &device, None, null_mut(), error));
             let queue = created(|error| clCreateCommandQueue(context, device, 0, error));
             Self { device, context, queue }
         }
@@ -54,11 +57,20 @@ impl Session {
     pub fn build(&self, source: &CStr) -> Result<cl_program, String> {
         // SAFETY: the strings end with NULs, and `info_text` passes a place of the size that it states.
         unsafe {
-            let program = created(|error| clCreateProgramWithSource(self.context, 1, &source.as_ptr(), null(), error));
+            let program = created(|error| {
+                clCreateProgramWithSource(self.context, 1, &source.as_ptr(), null(), error)
+            });
             match clBuildProgram(program, 0, null(), c"-cl-std=CL1.1".as_ptr(), None, null_mut()) {
                 CL_SUCCESS => Ok(program),
                 _ => Err(info_text(|size, to, needed| {
-                    clGetProgramBuildInfo(program, self.device, CL_PROGRAM_BUILD_LOG, size, to, needed)
+                    clGetProgramBuildInfo(
+                        program,
+                        self.device,
+                        CL_PROGRAM_BUILD_LOG,
+                        size,
+                        to,
+                        needed,
+                    )
                 })),
             }
         }
@@ -74,19 +86,35 @@ impl Session {
     pub fn buffer(&self, data: &[i32]) -> cl_mem {
         let (size, data) = (size_of_val(data), data.as_ptr().cast_mut().cast());
         // SAFETY: the call only reads `size` bytes.
-        created(|error| unsafe { clCreateBuffer(self.context, CL_MEM_COPY_HOST_PTR, size, data, error) })
+        created(|error| unsafe {
+            clCreateBuffer(self.context, CL_MEM_COPY_HOST_PTR, size, data, error)
+        })
     }
 
     pub fn launch(&self, kernel: cl_kernel, offset: usize, count: usize) {
         // SAFETY: one dimension takes one offset and one size.
-        check(unsafe { clEnqueueNDRangeKernel(self.queue, kernel, 1, &offset, &count, null(), 0, null(), null_mut()) });
+        check(unsafe {
+            clEnqueueNDRangeKernel(
+                self.queue,
+                kernel,
+                1,
+                &offset,
+                &count,
+                null(),
+                0,
+                null(),
+                null_mut(),
+            )
+        });
     }
 
     pub fn read<const N: usize>(&self, buffer: cl_mem) -> [i32; N] {
         let mut data = [0; N];
         let to = data.as_mut_ptr().cast();
         // SAFETY: the read blocks, and `data` has room for it.
-        check(unsafe { clEnqueueReadBuffer(self.queue, buffer, CL_TRUE, 0, 4 * N, to, 0, null(), null_mut()) });
+        check(unsafe {
+            clEnqueueReadBuffer(self.queue, buffer, CL_TRUE, 0, 4 * N, to, 0, null(), null_mut())
+        });
         data
     }
 }

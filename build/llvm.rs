@@ -51,9 +51,12 @@ impl Llvm {
         println!("cargo::rustc-env=VERDIGRIS_CLANG_HEADERS={headers}/include");
 
         let argument = |text: &str| println!("cargo::rustc-link-arg={text}");
-        for source in GLUE {
-            argument(&self.compile(Path::new(source), out).display().to_string());
-        }
+        // From an archive, a program that never calls the glue takes nothing of LLVM.
+        let glue = out.join("libglue.a");
+        let objects = GLUE.map(|source| self.compile(Path::new(source), out));
+        let _ = std::fs::remove_file(&glue);
+        run(Command::new(self.tool("llvm-ar")).arg("crs").arg(&glue).args(objects));
+        argument(&glue.display().to_string());
         argument(&format!("-L{}", self.query("--libdir")));
         argument("-Wl,--start-group");
         for name in CLANG_LIBRARIES.split_whitespace() {

@@ -5,6 +5,7 @@
 
 pub mod abi;
 pub mod backend;
+mod cli;
 pub mod compiler;
 pub mod process;
 pub mod settings;

@@ -19,7 +19,7 @@ use super::target::ptx;
 use super::{Options, Stage, Unit, UnitKind};
 use crate::abi::Artifact;
 
-const TITLE: &str = "// Verdigris program binary, format ";
+pub const TITLE: &str = "// Verdigris program binary, format ";
 const FORMAT: &str = "1";
 const END: &str = "// end";
 

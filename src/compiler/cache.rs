@@ -71,6 +71,28 @@ pub fn folder() -> Option<PathBuf> {
     settings::get().cache_folder.clone().or_else(|| Some(base()?.join("verdigris")))
 }
 
+/// The size in bytes that the cache is kept under.
+pub fn limit() -> u64 {
+    settings::get().cache_megabytes.unwrap_or(1024).saturating_mul(1 << 20)
+}
+
+pub struct Entry {
+    pub path: PathBuf,
+    /// Its size on disk.
+    pub bytes: u64,
+    last_use: SystemTime,
+}
+
+pub fn entries(folder: &Path) -> io::Result<Vec<Entry>> {
+    let describe = |file: io::Result<fs::DirEntry>| {
+        let file = file.ok().filter(|file| is_ours(&file.file_name().to_string_lossy()))?;
+        let about = file.metadata().ok()?;
+        let last_use = about.modified().ok()?;
+        Some(Entry { path: file.path(), bytes: disk_size(about.len()), last_use })
+    };
+    Ok(fs::read_dir(folder)?.filter_map(describe).collect())
+}
+
 /// Keeps source text in a file, where debuggers and profilers can show it.
 pub(super) fn keep_source(text: &[u8]) -> Option<PathBuf> {
     let store = Store::open(folder()?)?;
@@ -100,8 +122,7 @@ impl Store {
             settings::log(format_args!("{} is not private; nothing is cached", folder.display()));
             return None;
         }
-        let limit = settings::get().cache_megabytes.unwrap_or(1024).saturating_mul(1 << 20);
-        Some(Store { folder, limit })
+        Some(Store { folder, limit: limit() })
     }
 
     fn path(&self, key: &Key) -> PathBuf {
@@ -142,18 +163,11 @@ impl Store {
 
     /// Removes the entries used longest ago, leaving room for what comes before the next trim.
     fn trim(&self) -> io::Result<()> {
-        let mut entries: Vec<_> = fs::read_dir(&self.folder)?
-            .filter_map(|entry| {
-                let entry =
-                    entry.ok().filter(|entry| is_ours(&entry.file_name().to_string_lossy()))?;
-                let about = entry.metadata().ok()?;
-                Some((about.modified().ok()?, disk_size(about.len()), entry.path()))
-            })
-            .collect();
-        entries.sort_by(|a, b| b.cmp(a));
+        let mut entries = entries(&self.folder)?;
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_use));
         let mut total = 0;
-        for (_, size, path) in entries {
-            total += size;
+        for Entry { path, bytes, .. } in entries {
+            total += bytes;
             if total > self.limit / 4 * 3 {
                 // Another process may be trimming too.
                 let _ = fs::remove_file(path);

@@ -13,12 +13,14 @@ pub mod llvm;
 mod options;
 mod passes;
 mod pipeline;
+mod recipe;
 pub mod spirv;
 pub mod target;
 
 use std::sync::Arc;
 
 pub use options::{Options, Stage};
+pub use recipe::Recipe;
 
 use self::cache::Key;
 use self::llvm::ModuleExt;
@@ -52,6 +54,11 @@ impl Unit {
         self.kind
     }
 
+    pub fn following(mut self, recipe: Recipe) -> Self {
+        self.options.recipe = recipe;
+        self
+    }
+
     /// The cache key of something made from this unit.
     fn key(&self, recipe: &impl serde::Serialize) -> Key {
         Key::new(&[b"unit", &self.bitcode, &cache::serialize(&(&self.options, recipe))])
@@ -69,7 +76,7 @@ impl<T> Outcome<T> {
         Self { value: None, log: format!("error: {cause}\n") }
     }
 
-    fn of(result: Result<T, String>) -> Self {
+    pub fn of(result: Result<T, String>) -> Self {
         result.map_or_else(Self::failure, |value| Self { value: Some(value), log: String::new() })
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Recipe;
 use crate::abi::AssemblyOptions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,8 @@ pub(super) struct CodeOptions {
     pub verbose: bool,
     pub max_registers: Option<u32>,
     pub assembler_level: Option<u32>,
+    /// No build option sets it, and no binary keeps it.
+    pub recipe: Recipe,
 }
 
 impl Options {
@@ -196,6 +199,7 @@ impl CodeOptions {
             verbose: self.verbose || other.verbose,
             max_registers: self.max_registers.or(other.max_registers),
             assembler_level: self.assembler_level.or(other.assembler_level),
+            recipe: self.recipe.clone(),
         }
     }
 

@@ -40,11 +40,11 @@ pub fn generate(context: &Context, unit: &Unit, target: Target) -> Result<Artifa
         }
         verify(&module)?;
         if !unit.options.unoptimized {
-            machine.run(&module, "default<O3>")?;
+            machine.run(&module, unit.options.recipe.passes("default<O3>"))?;
             double_literals::pool(&module);
         }
         show("opt.ll");
-        let ptx = machine.emit(&module)?;
+        let ptx = unit.options.recipe.emit(&module, &machine)?;
         dump::write(&unit.bitcode, "ptx", || ptx.clone());
         ptx
     };
@@ -72,6 +72,7 @@ fn lower(
 
     printf::run(module)?;
     library::link(module, target)?;
+    options.recipe.adapt(module)?;
     reflection::run(module, options, machine.sm);
     linkage::check_defined(module, target)?;
     constant_space::make_global(module);

@@ -16,3 +16,4 @@ pub mod local_memory;
 pub mod parameters;
 pub mod printf;
 pub mod reflection;
+pub mod standalone;

@@ -1,4 +1,4 @@
 //! Code generation: the last step of the pipeline, and the only one that knows the device.
 
 pub mod host;
-pub(super) mod ptx;
+pub(crate) mod ptx;

@@ -49,6 +49,16 @@ fn choose(gpu: u32, driver: u32) -> (u32, u32) {
     (ARCHITECTURES.iter().rfind(fits).unwrap_or(&ARCHITECTURES[0]).0, version)
 }
 
+pub fn architectures() -> impl Iterator<Item = u32> {
+    ARCHITECTURES.iter().map(|&(sm, _)| sm)
+}
+
+/// One of [`architectures`] with the first CUDA version, from `driver` on, that knows it.
+pub fn oldest_target(sm: u32, driver: u32) -> Target {
+    let mut drivers = VERSIONS.iter().map(|&(_, cuda)| cuda.max(driver));
+    Target::Cuda { sm, driver: drivers.find(|&cuda| choose(sm, cuda).0 == sm).unwrap_or(driver) }
+}
+
 /// LLVM's model of the GPU. The host's programs go through the shared passes under one too.
 pub struct Machine {
     machine: TargetMachine,
@@ -57,7 +67,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(target: Target, options: &CodeOptions) -> Result<Self, String> {
+    pub(in crate::compiler) fn new(target: Target, options: &CodeOptions) -> Result<Self, String> {
         let (sm, version) = match target {
             Target::Cuda { sm, driver } => choose(sm, driver),
             Target::Host => choose(0, 0),

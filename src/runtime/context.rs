@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 
+use super::addresses::Addresses;
 use super::svm::SharedMemory;
 use super::{Destructors, Device, Header, Kind, Result};
 
@@ -18,6 +19,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub notify: Option<Notify>,
     pub(super) shared_memory: SharedMemory,
+    pub(super) addresses: Addresses,
     pub destructors: Destructors,
 }
 
@@ -39,6 +41,7 @@ impl Context {
             properties,
             notify,
             shared_memory: SharedMemory::default(),
+            addresses: Addresses::default(),
             destructors: Destructors::default(),
         })
     }

@@ -18,6 +18,7 @@ pub mod limits {
     /// Larger `constant` buffers work, since they are read as global memory. Programs size their
     /// program-scope tables by this figure too, and those may go to the 64 KiB constant bank.
     pub const CONSTANT_BYTES: usize = 64 << 10;
+    pub const GLOBAL_VARIABLE_BYTES: usize = 16 << 20;
     /// The part of the parameter space that is kept for hidden values.
     pub const HIDDEN_PARAMETER_BYTES: usize = 256;
 }

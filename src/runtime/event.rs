@@ -48,7 +48,13 @@ impl Event {
         Self::new(queue.context.clone(), Some(queue.clone()), command_type, CL_QUEUED, state)
     }
 
-    fn new(context: Arc<Context>, queue: Option<Arc<Queue>>, command_type: cl_command_type, status: cl_int, state: State) -> Arc<Self> {
+    fn new(
+        context: Arc<Context>,
+        queue: Option<Arc<Queue>>,
+        command_type: cl_command_type,
+        status: cl_int,
+        state: State,
+    ) -> Arc<Self> {
         Arc::new(Self {
             header: Header::new(Kind::Event),
             command_type,
@@ -73,7 +79,10 @@ impl Event {
     /// The queue and sequence number of a command that is issued and not known to have ended.
     pub(super) fn in_flight(&self) -> Option<(&Arc<Queue>, u64)> {
         let sequence = self.sequence.load(Acquire);
-        self.queue.as_ref().filter(|_| sequence != 0 && !self.has_ended()).map(|queue| (queue, sequence))
+        self.queue
+            .as_ref()
+            .filter(|_| sequence != 0 && !self.has_ended())
+            .map(|queue| (queue, sequence))
     }
 
     /// The status after a look at the device.
@@ -109,15 +118,24 @@ impl Event {
 
     pub fn set_user_status(&self, status: cl_int) -> Result<()> {
         ensure!(self.queue.is_none(), CL_INVALID_EVENT, "the event is no user event");
-        ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "{status} is neither CL_COMPLETE nor an error");
-        let Some(due) = self.advance(status, |state| state.failure = "a user event failed".into()) else {
+        ensure!(
+            status <= CL_COMPLETE,
+            CL_INVALID_VALUE,
+            "{status} is neither CL_COMPLETE nor an error"
+        );
+        let Some(due) = self.advance(status, |state| state.failure = "a user event failed".into())
+        else {
             fail!(CL_INVALID_OPERATION, "the event's status is already set");
         };
         due.into_iter().for_each(|(wanted, callback)| callback(reported(wanted, status)));
         Ok(())
     }
 
-    pub fn on_status(&self, wanted: cl_int, callback: impl FnOnce(cl_int) + Send + 'static) -> Result<()> {
+    pub fn on_status(
+        &self,
+        wanted: cl_int,
+        callback: impl FnOnce(cl_int) + Send + 'static,
+    ) -> Result<()> {
         ensure!(
             matches!(wanted, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE),
             CL_INVALID_VALUE,
@@ -192,7 +210,11 @@ impl Event {
     }
 
     /// Moves to `status` and returns the callbacks that are now due, unless the event has ended.
-    fn advance(&self, status: cl_int, update: impl FnOnce(&mut State)) -> Option<Vec<(cl_int, Callback)>> {
+    fn advance(
+        &self,
+        status: cl_int,
+        update: impl FnOnce(&mut State),
+    ) -> Option<Vec<(cl_int, Callback)>> {
         let mut state = self.state.lock();
         if self.has_ended() {
             return None;
@@ -200,7 +222,8 @@ impl Event {
         update(&mut state);
         self.status.store(status, Release);
         self.changed.notify_all();
-        let mut due: Vec<_> = state.callbacks.extract_if(.., |(wanted, _)| status <= *wanted).collect();
+        let mut due: Vec<_> =
+            state.callbacks.extract_if(.., |(wanted, _)| status <= *wanted).collect();
         due.sort_by_key(|(wanted, _)| -wanted);
         let dependents = state.dependents.clone();
         drop(state);

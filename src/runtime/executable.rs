@@ -27,8 +27,11 @@ impl Executable {
     /// Adds what the assembler says to `log`.
     pub(super) fn load(device: &Device, artifact: Artifact, log: &mut String) -> Result<Self> {
         let assemble = |module: &Vec<u8>| assemble(device, module, &artifact.assembly);
-        let assemblies: Vec<_> = match (artifact.modules.len() > 1).then(process::workers).flatten() {
-            Some(workers) => workers.install(|| artifact.modules.par_iter().map(assemble).collect()),
+        let assemblies: Vec<_> = match (artifact.modules.len() > 1).then(process::workers).flatten()
+        {
+            Some(workers) => {
+                workers.install(|| artifact.modules.par_iter().map(assemble).collect())
+            }
             None => artifact.modules.iter().map(assemble).collect(),
         };
         let mut modules = Vec::new();
@@ -50,7 +53,11 @@ impl Executable {
 }
 
 /// Machine code for a module, from the disk cache if it is there.
-pub(super) fn assemble(device: &Device, module: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
+pub(super) fn assemble(
+    device: &Device,
+    module: &[u8],
+    options: &AssemblyOptions,
+) -> Result<Assembly> {
     let info = device.info();
     let (Target::Cuda { .. }, Some(gpu), false) = (info.target, &info.gpu, options.verbose) else {
         return Ok(device.backend.assemble(module, options)?);
@@ -71,6 +78,7 @@ pub(super) fn assemble(device: &Device, module: &[u8], options: &AssemblyOptions
 fn initialize(device: &Device, module: &dyn Module, symbol: &str) -> Result<()> {
     let info = KernelInfo { name: symbol.into(), symbol: symbol.into(), ..KernelInfo::default() };
     let function = &module.function(&info)?;
-    let launch = backend::Launch { function, grid: [1; 3], block: [1; 3], local_bytes: 0, parameters: &[] };
+    let launch =
+        backend::Launch { function, grid: [1; 3], block: [1; 3], local_bytes: 0, parameters: &[] };
     device.run_now(|stream| stream.launch(&launch).map(|()| None))
 }

@@ -57,12 +57,16 @@ pub(super) struct Arguments {
 impl Kernel {
     pub fn new(program: Arc<Program>, name: &str) -> Result<Arc<Self>> {
         let executables = program.executables()?;
-        let find = |entries: &[Arc<Entry>]| entries.iter().find(|entry| entry.info.name == name).cloned();
-        let entries: Vec<_> = executables.iter().map(|built| find(&built.as_ref()?.entries)).collect();
+        let find =
+            |entries: &[Arc<Entry>]| entries.iter().find(|entry| entry.info.name == name).cloned();
+        let entries: Vec<_> =
+            executables.iter().map(|built| find(&built.as_ref()?.entries)).collect();
         let Some(first) = entries.iter().flatten().next().cloned() else {
             fail!(CL_INVALID_KERNEL_NAME, "the program has no kernel `{name}`");
         };
-        let signature = |entry: &Entry| entry.info.arguments.iter().map(|a| (a.kind, a.offset)).collect::<Vec<_>>();
+        let signature = |entry: &Entry| {
+            entry.info.arguments.iter().map(|a| (a.kind, a.offset)).collect::<Vec<_>>()
+        };
         let alike = entries.iter().flatten().filter(|entry| signature(entry) == signature(&first));
         ensure!(
             alike.count() == executables.iter().flatten().count(),
@@ -78,10 +82,20 @@ impl Kernel {
     }
 
     pub fn duplicate(&self) -> Arc<Self> {
-        Self::attach(self.program.clone(), self.entries.clone(), self.first.clone(), self.arguments.lock().clone())
+        Self::attach(
+            self.program.clone(),
+            self.entries.clone(),
+            self.first.clone(),
+            self.arguments.lock().clone(),
+        )
     }
 
-    fn attach(program: Arc<Program>, entries: Vec<Option<Arc<Entry>>>, first: Arc<Entry>, arguments: Arguments) -> Arc<Self> {
+    fn attach(
+        program: Arc<Program>,
+        entries: Vec<Option<Arc<Entry>>>,
+        first: Arc<Entry>,
+        arguments: Arguments,
+    ) -> Arc<Self> {
         program.kernels.fetch_add(1, AcqRel);
         let (header, arguments) = (Header::new(Kind::Kernel), Mutex::new(arguments));
         Arc::new(Self { header, entries, first, arguments, program })
@@ -93,7 +107,11 @@ impl Kernel {
 
     pub fn entry(&self, slot: usize) -> Result<&Arc<Entry>> {
         self.entries[slot].as_ref().ok_or_else(|| {
-            error!(CL_INVALID_PROGRAM_EXECUTABLE, "`{}` is not built for this device", self.info().name)
+            error!(
+                CL_INVALID_PROGRAM_EXECUTABLE,
+                "`{}` is not built for this device",
+                self.info().name
+            )
         })
     }
 
@@ -102,7 +120,9 @@ impl Kernel {
         let slot = match (device, &self.program.slots[..]) {
             (Some(device), _) => self.program.slot_of(device)?,
             (None, [only]) => *only,
-            (None, _) => fail!(CL_INVALID_DEVICE, "the kernel has several devices, so one must be named"),
+            (None, _) => {
+                fail!(CL_INVALID_DEVICE, "the kernel has several devices, so one must be named")
+            }
         };
         self.entry(slot).map_err(|error| error!(CL_INVALID_DEVICE, "{}", error.message))
     }
@@ -110,7 +130,11 @@ impl Kernel {
     pub fn argument(&self, index: usize) -> Result<&ArgumentInfo> {
         let KernelInfo { name, arguments, .. } = self.info();
         arguments.get(index).ok_or_else(|| {
-            error!(CL_INVALID_ARG_INDEX, "`{name}` has {} arguments, so none has index {index}", arguments.len())
+            error!(
+                CL_INVALID_ARG_INDEX,
+                "`{name}` has {} arguments, so none has index {index}",
+                arguments.len()
+            )
         })
     }
 
@@ -128,8 +152,11 @@ impl Kernel {
             Binding::Local(size) => local_start(used).saturating_add(*size),
             _ => used,
         };
-        let dynamic = self.arguments.lock().bindings.iter().fold(entry.info.dynamic_local_start, add);
-        dynamic.saturating_add(entry.resources.static_local_bytes).max(entry.info.static_local_bytes)
+        let dynamic =
+            self.arguments.lock().bindings.iter().fold(entry.info.dynamic_local_start, add);
+        dynamic
+            .saturating_add(entry.resources.static_local_bytes)
+            .max(entry.info.static_local_bytes)
     }
 }
 
@@ -140,10 +167,17 @@ impl Drop for Kernel {
 }
 
 impl Arguments {
-    pub fn set(&mut self, context: &Context, index: usize, info: &ArgumentInfo, value: Argument) -> Result<()> {
+    pub fn set(
+        &mut self,
+        context: &Context,
+        index: usize,
+        info: &ArgumentInfo,
+        value: Argument,
+    ) -> Result<()> {
         use ArgumentKind::{Constant, Global};
         let ArgumentInfo { name, type_name, offset, .. } = info;
-        let mut put = |bytes: &[u8]| self.block[*offset..offset + bytes.len()].copy_from_slice(bytes);
+        let mut put =
+            |bytes: &[u8]| self.block[*offset..offset + bytes.len()].copy_from_slice(bytes);
         self.bindings[index] = match (info.kind, value) {
             (ArgumentKind::Value { size }, Argument::Bytes(bytes)) if bytes.len() == size => {
                 put(bytes);
@@ -151,7 +185,11 @@ impl Arguments {
             }
             (ArgumentKind::Local, Argument::Local(size)) => Binding::Local(size),
             (ArgumentKind::Sampler, Argument::Sampler(sampler)) => {
-                ensure!(std::ptr::eq(&*sampler.context, context), CL_INVALID_SAMPLER, "the sampler is of another context");
+                ensure!(
+                    std::ptr::eq(&*sampler.context, context),
+                    CL_INVALID_SAMPLER,
+                    "the sampler is of another context"
+                );
                 put(&sampler.state.0.to_le_bytes());
                 Binding::Bytes
             }
@@ -173,18 +211,34 @@ impl Arguments {
 
 fn check_object(context: &Context, info: &ArgumentInfo, memory: &Memory) -> Result<()> {
     let ArgumentInfo { name, type_name, .. } = info;
-    ensure!(std::ptr::eq(&*memory.context, context), CL_INVALID_MEM_OBJECT, "the object for `{name}` is of another context");
+    ensure!(
+        std::ptr::eq(&*memory.context, context),
+        CL_INVALID_MEM_OBJECT,
+        "the object for `{name}` is of another context"
+    );
     let given = memory.image.as_ref().map(|layout| layout.shape.kind);
     let ArgumentKind::Image { kind, access } = info.kind else {
-        ensure!(given.is_none(), CL_INVALID_MEM_OBJECT, "`{type_name} {name}` takes a buffer, not an image");
+        ensure!(
+            given.is_none(),
+            CL_INVALID_MEM_OBJECT,
+            "`{type_name} {name}` takes a buffer, not an image"
+        );
         return Ok(());
     };
-    ensure!(given == Some(kind), CL_INVALID_MEM_OBJECT, "the object for `{name}` is no {type_name}");
+    ensure!(
+        given == Some(kind),
+        CL_INVALID_MEM_OBJECT,
+        "the object for `{name}` is no {type_name}"
+    );
     let forbidden = match access {
         Access::Read => CL_MEM_WRITE_ONLY,
         Access::Write => CL_MEM_READ_ONLY,
         Access::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
     };
-    ensure!(memory.flags & forbidden == 0, CL_INVALID_ARG_VALUE, "the image's flags forbid the access that `{name}` declares");
+    ensure!(
+        memory.flags & forbidden == 0,
+        CL_INVALID_ARG_VALUE,
+        "the image's flags forbid the access that `{name}` declares"
+    );
     Ok(())
 }

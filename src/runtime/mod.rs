@@ -9,6 +9,7 @@
 #[macro_use]
 mod error;
 
+mod addresses;
 mod callbacks;
 pub mod command;
 mod context;

@@ -56,7 +56,8 @@ impl Platform {
             "{types:#x} is no device type"
         );
         let wanted = self.devices().iter().enumerate().filter(|(index, device)| {
-            types & device.device_type() != 0 || (*index == 0 && types & CL_DEVICE_TYPE_DEFAULT != 0)
+            types & device.device_type() != 0
+                || (*index == 0 && types & CL_DEVICE_TYPE_DEFAULT != 0)
         });
         let devices: Vec<_> = wanted.map(|(_, device)| device.clone()).collect();
         let causes = self.problems().iter().flat_map(|problem| ["; ", problem]);

@@ -16,9 +16,27 @@ use crate::process;
 
 pub enum Origin {
     Source(Arc<[u8]>),
+    Spirv {
+        module: Vec<u8>,
+        /// The id and size of each specialisation constant.
+        declared: Vec<(u32, usize)>,
+        values: Mutex<Vec<(u32, Vec<u8>)>>,
+    },
     /// What the application loaded, for each slot.
     Binary(Vec<Option<Unit>>),
     Link,
+}
+
+impl Origin {
+    pub fn spirv(module: &[u8]) -> Result<Self> {
+        let summary = compiler::spirv::inspect(module)
+            .map_err(|cause| error!(CL_INVALID_VALUE, "{cause}"))?;
+        Ok(Self::Spirv {
+            module: module.into(),
+            declared: summary.constants,
+            values: Mutex::default(),
+        })
+    }
 }
 
 #[repr(C)]
@@ -92,7 +110,11 @@ impl Program {
 
     pub fn slot_of(&self, device: &Device) -> Result<usize> {
         let slot = self.context.slot_of(device)?;
-        ensure!(self.slots.contains(&slot), CL_INVALID_DEVICE, "the program is not for this device");
+        ensure!(
+            self.slots.contains(&slot),
+            CL_INVALID_DEVICE,
+            "the program is not for this device"
+        );
         Ok(slot)
     }
 
@@ -103,19 +125,51 @@ impl Program {
     /// The executable of each slot. It fails if there is none at all.
     pub fn executables(&self) -> Result<Vec<Option<Arc<Executable>>>> {
         let all: Vec<_> = self.builds.lock().iter().map(|build| build.executable.clone()).collect();
-        ensure!(all.iter().any(Option::is_some), CL_INVALID_PROGRAM_EXECUTABLE, "the program has no successful build");
+        ensure!(
+            all.iter().any(Option::is_some),
+            CL_INVALID_PROGRAM_EXECUTABLE,
+            "the program has no successful build"
+        );
         Ok(all)
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let first = self.executables()?.into_iter().flatten().take(1);
-        Ok(first.flat_map(|executable| executable.entries.clone()).map(|entry| entry.info.name.clone()).collect())
+        Ok(first
+            .flat_map(|executable| executable.entries.clone())
+            .map(|entry| entry.info.name.clone())
+            .collect())
     }
 
-    fn input<'a>(&'a self, headers: &'a [(String, Arc<[u8]>)]) -> Result<Input<'a>> {
+    /// Sets a specialisation constant for later builds.
+    pub fn set_constant(&self, id: u32, value: Option<&[u8]>) -> Result<()> {
+        let Origin::Spirv { declared, values, .. } = &self.origin else {
+            fail!(CL_INVALID_PROGRAM, "the program is not made from SPIR-V");
+        };
+        let Some(&(_, size)) = declared.iter().find(|constant| constant.0 == id) else {
+            fail!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}");
+        };
+        let Some(value) = value.filter(|value| value.len() == size) else {
+            fail!(CL_INVALID_VALUE, "specialisation constant {id} takes a value of {size} bytes");
+        };
+        let mut values = values.lock();
+        values.retain(|constant| constant.0 != id);
+        values.push((id, value.into()));
+        Ok(())
+    }
+
+    fn with_input(
+        &self,
+        headers: &[(String, Arc<[u8]>)],
+        step: impl FnOnce(&Input) -> Result<()>,
+    ) -> Result<()> {
         match &self.origin {
-            Origin::Source(text) => Ok(Input::Source { text, headers }),
-            _ => fail!(CL_INVALID_OPERATION, "the program has no source"),
+            Origin::Source(text) => step(&Input::Source { text, headers }),
+            Origin::Spirv { module, values, .. } => {
+                let constants = values.lock().clone();
+                step(&Input::Spirv { module, constants: &constants })
+            }
+            _ => fail!(CL_INVALID_OPERATION, "the program has neither source nor SPIR-V"),
         }
     }
 
@@ -127,13 +181,24 @@ impl Program {
             };
             return self.run(Stage::Build, slots, text, generate);
         }
-        let input = self.input(&[])?;
-        self.run(Stage::Build, slots, text, |_, options, target| executable(compiler::build(&input, options, target)))
+        self.with_input(&[], |input| {
+            self.run(Stage::Build, slots, text, |_, options, target| {
+                executable(compiler::build(input, options, target))
+            })
+        })
     }
 
-    pub fn compile(&self, slots: &[usize], text: &str, headers: &[(String, Arc<[u8]>)]) -> Result<()> {
-        let input = self.input(headers)?;
-        self.run(Stage::Compile, slots, text, |_, options, target| without_code(compiler::compile(&input, options, target)))
+    pub fn compile(
+        &self,
+        slots: &[usize],
+        text: &str,
+        headers: &[(String, Arc<[u8]>)],
+    ) -> Result<()> {
+        self.with_input(headers, |input| {
+            self.run(Stage::Compile, slots, text, |_, options, target| {
+                without_code(compiler::compile(input, options, target))
+            })
+        })
     }
 
     /// Links `inputs` into this new program.
@@ -149,8 +214,13 @@ impl Program {
                 "only some inputs are compiled objects or libraries for a device"
             );
         }
-        let slots: Vec<_> = self.slots.iter().copied().filter(|&slot| !units[slot].is_empty()).collect();
-        ensure!(!slots.is_empty(), CL_INVALID_OPERATION, "no input is a compiled object or a library");
+        let slots: Vec<_> =
+            self.slots.iter().copied().filter(|&slot| !units[slot].is_empty()).collect();
+        ensure!(
+            !slots.is_empty(),
+            CL_INVALID_OPERATION,
+            "no input is a compiled object or a library"
+        );
         self.run(Stage::Link, &slots, text, |slot, options, target| {
             let linked = compiler::link(&units[slot].iter().collect::<Vec<_>>(), options);
             match &linked.value {
@@ -163,7 +233,13 @@ impl Program {
         })
     }
 
-    fn run(&self, stage: Stage, slots: &[usize], text: &str, step: impl Fn(usize, &Options, Target) -> Product) -> Result<()> {
+    fn run(
+        &self,
+        stage: Stage,
+        slots: &[usize],
+        text: &str,
+        step: impl Fn(usize, &Options, Target) -> Product,
+    ) -> Result<()> {
         let (bad_options, failure) = match stage {
             Stage::Build => (CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE),
             Stage::Compile => (CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE),
@@ -177,7 +253,8 @@ impl Program {
             let attempt = options.as_ref().map_err(String::clone).and_then(|options| {
                 process::contain(|| finish(device, text, step(slot, options, device.target())))
             });
-            let build = attempt.unwrap_or_else(|log| Build { log, ..Build::new(CL_BUILD_ERROR, text, None) });
+            let build = attempt
+                .unwrap_or_else(|log| Build { log, ..Build::new(CL_BUILD_ERROR, text, None) });
             if build.status == CL_BUILD_ERROR {
                 let code = if options.is_ok() { failure } else { bad_options };
                 outcome = Err(error!(code, "{}", build.log.trim_end()));
@@ -189,13 +266,19 @@ impl Program {
 
     fn begin(&self, slots: &[usize], text: &str) -> Result<()> {
         let mut builds = self.builds.lock();
-        ensure!(self.kernels.load(Acquire) == 0, CL_INVALID_OPERATION, "the program has kernel objects");
+        ensure!(
+            self.kernels.load(Acquire) == 0,
+            CL_INVALID_OPERATION,
+            "the program has kernel objects"
+        );
         ensure!(
             slots.iter().all(|&slot| builds[slot].status != CL_BUILD_IN_PROGRESS),
             CL_INVALID_OPERATION,
             "an earlier build of the program has not finished"
         );
-        slots.iter().for_each(|&slot| builds[slot] = Arc::new(Build::new(CL_BUILD_IN_PROGRESS, text, None)));
+        slots.iter().for_each(|&slot| {
+            builds[slot] = Arc::new(Build::new(CL_BUILD_IN_PROGRESS, text, None))
+        });
         Ok(())
     }
 }

@@ -38,7 +38,12 @@ pub(super) struct Grid {
 
 impl Range {
     /// `local_bytes` is the size of the launch's dynamic shared region.
-    pub(super) fn new(request: &RangeRequest, entry: &Entry, device: &DeviceInfo, local_bytes: usize) -> Result<Self> {
+    pub(super) fn new(
+        request: &RangeRequest,
+        entry: &Entry,
+        device: &DeviceInfo,
+        local_bytes: usize,
+    ) -> Result<Self> {
         let RangeRequest { dimensions, offset, global, local } = *request;
         ensure!(
             (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
@@ -55,7 +60,13 @@ impl Range {
             Some(local) => check_local(local, global, entry, device)?,
             None => local_size::choose(global, entry, device, local_bytes),
         };
-        Ok(Self { dimensions, offset, global, local, max_grid: device.max_grid.map(|size| size as u32) })
+        Ok(Self {
+            dimensions,
+            offset,
+            global,
+            local,
+            max_grid: device.max_grid.map(|size| size as u32),
+        })
     }
 
     /// Along one axis: the first group, the number of groups and their size, of each launch.
@@ -66,14 +77,21 @@ impl Range {
         (0..whole).step_by(limit).map(run).chain((rest > 0).then_some((whole, 1, rest as u32)))
     }
 
-    pub(super) fn try_for_each_grid(&self, mut visit: impl FnMut(&Grid) -> Result<()>) -> Result<()> {
+    pub(super) fn try_for_each_grid(
+        &self,
+        mut visit: impl FnMut(&Grid) -> Result<()>,
+    ) -> Result<()> {
         if self.global.contains(&0) {
             return Ok(());
         }
         for z in self.runs(2) {
             for y in self.runs(1) {
                 for x in self.runs(0) {
-                    visit(&Grid { first_group: [x.0, y.0, z.0], groups: [x.1, y.1, z.1], block: [x.2, y.2, z.2] })?;
+                    visit(&Grid {
+                        first_group: [x.0, y.0, z.0],
+                        groups: [x.1, y.1, z.1],
+                        block: [x.2, y.2, z.2],
+                    })?;
                 }
             }
         }
@@ -99,10 +117,19 @@ impl Range {
     }
 }
 
-fn check_local(local: [usize; 3], global: [usize; 3], entry: &Entry, device: &DeviceInfo) -> Result<[usize; 3]> {
+fn check_local(
+    local: [usize; 3],
+    global: [usize; 3],
+    entry: &Entry,
+    device: &DeviceInfo,
+) -> Result<[usize; 3]> {
     let (name, limit) = (&entry.info.name, entry.resources.max_group_size);
     if let Some(required) = entry.info.required_local_size {
-        ensure!(local == required, CL_INVALID_WORK_GROUP_SIZE, "`{name}` requires the local size {required:?}, not {local:?}");
+        ensure!(
+            local == required,
+            CL_INVALID_WORK_GROUP_SIZE,
+            "`{name}` requires the local size {required:?}, not {local:?}"
+        );
     }
     let items = local.iter().fold(1, |items: usize, &size| items.saturating_mul(size));
     ensure!(

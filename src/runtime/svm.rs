@@ -18,7 +18,12 @@ pub type SharedBlock = Arc<dyn Allocation>;
 pub(super) struct SharedMemory(Mutex<BTreeMap<usize, (SharedBlock, usize)>>);
 
 impl Context {
-    pub fn allocate_shared(&self, mode: cl_svm_mem_flags, size: usize, align: usize) -> Result<Address> {
+    pub fn allocate_shared(
+        &self,
+        mode: cl_svm_mem_flags,
+        size: usize,
+        align: usize,
+    ) -> Result<Address> {
         ensure!(
             mode & !(flags::KERNEL_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER) == 0
                 && (mode & flags::KERNEL_ACCESS).count_ones() <= 1,

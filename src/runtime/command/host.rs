@@ -24,16 +24,22 @@ impl Work {
     ) -> Result<Self> {
         for buffer in &buffers {
             context.owns(&buffer.context, "buffer")?;
-            ensure!(buffer.image.is_none(), CL_INVALID_MEM_OBJECT, "a native kernel takes no image");
+            ensure!(
+                buffer.image.is_none(),
+                CL_INVALID_MEM_OBJECT,
+                "a native kernel takes no image"
+            );
         }
         // A buffer that is passed twice has one copy, or one write-back would undo the other.
         let first_use = |buffer| buffers.iter().position(|other| Arc::ptr_eq(buffer, other));
         let uses: Vec<usize> = buffers.iter().filter_map(first_use).collect();
         Ok(Self::Host(Arc::new(move |queue| {
-            let distinct = || buffers.iter().enumerate().filter(|(index, _)| uses[*index] == *index);
+            let distinct =
+                || buffers.iter().enumerate().filter(|(index, _)| uses[*index] == *index);
             let copies = buffers.iter().map(|buffer| Ok(HostBuffer::pageable(buffer.size)?));
             let copies = copies.collect::<Result<Vec<_>>>()?;
-            distinct().try_for_each(|(index, buffer)| exchange(queue, buffer, &copies[index], false))?;
+            distinct()
+                .try_for_each(|(index, buffer)| exchange(queue, buffer, &copies[index], false))?;
             function(&uses.iter().map(|&index| copies[index].address()).collect::<Vec<_>>());
             distinct().try_for_each(|(index, buffer)| exchange(queue, buffer, &copies[index], true))
         })))
@@ -43,7 +49,8 @@ impl Work {
 fn exchange(queue: &Queue, buffer: &Memory, copy: &HostBuffer, to_device: bool) -> Result<()> {
     buffer.acquire(queue.slot, to_device)?;
     let extent = [buffer.size, 1, 1];
-    let [host, device] = [copy.address(), buffer.address(queue.slot)].map(|at| Place::packed(at, extent));
+    let [host, device] =
+        [copy.address(), buffer.address(queue.slot)].map(|at| Place::packed(at, extent));
     let (from, to) = if to_device { (host, device) } else { (device, host) };
     queue.device.copy_now(from, to, extent)
 }

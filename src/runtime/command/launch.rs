@@ -48,7 +48,9 @@ impl Launch {
         parameters.resize(info.parameter_bytes, 0);
         let (mut objects, mut shared) = (SmallVec::new(), Vec::new());
         let mut local_bytes = info.dynamic_local_start;
-        for (index, (binding, argument)) in arguments.bindings.iter().zip(&info.arguments).enumerate() {
+        for (index, (binding, argument)) in
+            arguments.bindings.iter().zip(&info.arguments).enumerate()
+        {
             let unusable = |state| {
                 let (name, kernel) = (&argument.name, &info.name);
                 error!(CL_INVALID_KERNEL_ARGS, "argument {index}, `{name}`, of `{kernel}` {state}")
@@ -57,7 +59,8 @@ impl Launch {
                 Binding::Unset => return Err(unusable("is not set")),
                 Binding::Bytes => {}
                 Binding::Object(memory) => {
-                    objects.push((index, memory.upgrade().ok_or_else(|| unusable("was released"))?));
+                    objects
+                        .push((index, memory.upgrade().ok_or_else(|| unusable("was released"))?));
                 }
                 Binding::Shared(block) => shared.extend(block.upgrade()),
                 Binding::Local(size) => {
@@ -106,10 +109,16 @@ impl Launch {
         for (index, memory) in &self.objects {
             let argument = &info.arguments[*index];
             let reads_only = memory.flags & CL_MEM_READ_ONLY != 0
-                || matches!(argument.kind, ArgumentKind::Constant | ArgumentKind::Image { access: Access::Read, .. });
+                || matches!(
+                    argument.kind,
+                    ArgumentKind::Constant | ArgumentKind::Image { access: Access::Read, .. }
+                );
             memory.acquire(slot, !reads_only)?;
             if let Some(layout) = &memory.image {
-                let image = ImageParameter { storage: memory.device_image(slot)?.storage(), shape: layout.shape };
+                let image = ImageParameter {
+                    storage: memory.device_image(slot)?.storage(),
+                    shape: layout.shape,
+                };
                 put(&mut self.parameters, argument.offset, &image.to_bytes());
             } else {
                 // The block has the offset of an argument that was given as a device address.
@@ -143,7 +152,11 @@ impl Launch {
         Ok(memory.device_image(slot)?.texture(sampler)?)
     }
 
-    pub(super) fn run(&mut self, stream: &mut dyn Stream, epilogues: &mut Vec<Epilogue>) -> Result<()> {
+    pub(super) fn run(
+        &mut self,
+        stream: &mut dyn Stream,
+        epilogues: &mut Vec<Epilogue>,
+    ) -> Result<()> {
         let Self { entry, range, parameters, local_bytes, .. } = self;
         range.try_for_each_grid(|grid| {
             for &(hidden, offset) in &entry.info.hidden {
@@ -158,7 +171,8 @@ impl Launch {
                 local_bytes: *local_bytes as u32,
                 parameters,
             };
-            let failed = |cause| error!(CL_OUT_OF_RESOURCES, "cannot launch `{}`: {cause}", entry.info.name);
+            let failed =
+                |cause| error!(CL_OUT_OF_RESOURCES, "cannot launch `{}`: {cause}", entry.info.name);
             stream.launch(&launch).map_err(failed)
         })?;
         if let Some(lease) = self.printf.take() {

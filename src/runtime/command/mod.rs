@@ -24,10 +24,20 @@ type HostTask = Arc<dyn Fn(&Queue) -> Result<()> + Send + Sync>;
 #[derive(Clone)]
 pub enum Work {
     Nothing,
-    Copy { from: Region, to: Region },
+    Copy {
+        from: Region,
+        to: Region,
+    },
     /// A copy for a mapping, which is needless while no device holds contents.
-    Download { from: Region, to: Region },
-    Fill { to: Region, pattern: Vec<u8>, source: Option<Arc<dyn Allocation>> },
+    Download {
+        from: Region,
+        to: Region,
+    },
+    Fill {
+        to: Region,
+        pattern: Vec<u8>,
+        source: Option<Arc<dyn Allocation>>,
+    },
     Migrate(Vec<Arc<Memory>>),
     Launch(Launch),
     /// Runs on the queue's thread, after all earlier work has ended.
@@ -64,11 +74,14 @@ impl Work {
                 to.acquire(slot, true)?;
                 if to.pitch().is_none() {
                     let (device, size) = (&queue.device, to.size().min(IMAGE_FILL_BYTES));
-                    let block = device.with_room(|| device.backend.allocate(size, Placement::Device))?;
+                    let block =
+                        device.with_room(|| device.backend.allocate(size, Placement::Device))?;
                     *source = Some(block.into());
                 }
             }
-            Self::Migrate(objects) => objects.iter().try_for_each(|memory| memory.acquire(slot, false))?,
+            Self::Migrate(objects) => {
+                objects.iter().try_for_each(|memory| memory.acquire(slot, false))?
+            }
             Self::Launch(launch) => launch.prepare(queue)?,
             Self::Host(task) => task(queue)?,
             Self::Sequence(works) => works.iter_mut().try_for_each(|work| work.prepare(queue))?,
@@ -76,7 +89,12 @@ impl Work {
         Ok(())
     }
 
-    pub(super) fn run(&mut self, slot: usize, stream: &mut dyn Stream, epilogues: &mut Vec<Epilogue>) -> Result<()> {
+    pub(super) fn run(
+        &mut self,
+        slot: usize,
+        stream: &mut dyn Stream,
+        epilogues: &mut Vec<Epilogue>,
+    ) -> Result<()> {
         match self {
             Self::Nothing | Self::Migrate(_) | Self::Host(_) => {}
             Self::Copy { from, to } | Self::Download { from, to } => {
@@ -87,14 +105,24 @@ impl Work {
                     stream.fill(source.address(), to.size().min(IMAGE_FILL_BYTES), pattern)?;
                     for piece in pieces(to.extent, IMAGE_FILL_BYTES) {
                         let from = Place::packed(source.address(), piece.extent);
-                        epilogues.extend(stream.copy(from, image.at(piece.origin), piece.extent)?);
+                        epilogues.extend(stream.copy(
+                            from,
+                            image.at(piece.origin),
+                            piece.extent,
+                        )?);
                     }
                 }
-                (Place::Linear { address, .. }, None) => stream.fill(address, to.size(), pattern)?,
-                (Place::Image { .. }, None) => unreachable!("`prepare` gives an image fill its source"),
+                (Place::Linear { address, .. }, None) => {
+                    stream.fill(address, to.size(), pattern)?
+                }
+                (Place::Image { .. }, None) => {
+                    unreachable!("`prepare` gives an image fill its source")
+                }
             },
             Self::Launch(launch) => launch.run(stream, epilogues)?,
-            Self::Sequence(works) => works.iter_mut().try_for_each(|work| work.run(slot, stream, epilogues))?,
+            Self::Sequence(works) => {
+                works.iter_mut().try_for_each(|work| work.run(slot, stream, epilogues))?
+            }
         }
         Ok(())
     }

@@ -30,11 +30,21 @@ impl Work {
         Ok(Self::Copy { from, to })
     }
 
-    pub fn copy_image(context: &Context, images: [Arc<Memory>; 2], origins: [[usize; 3]; 2], size: [usize; 3]) -> Result<Self> {
+    pub fn copy_image(
+        context: &Context,
+        images: [Arc<Memory>; 2],
+        origins: [[usize; 3]; 2],
+        size: [usize; 3],
+    ) -> Result<Self> {
         let [source, target] = images;
         let formats = [source.layout()?.shape.format, target.layout()?.shape.format];
-        ensure!(formats[0] == formats[1], CL_IMAGE_FORMAT_MISMATCH, "the formats differ: {formats:?}");
-        let (from, to) = (Region::image(source, origins[0], size)?, Region::image(target, origins[1], size)?);
+        ensure!(
+            formats[0] == formats[1],
+            CL_IMAGE_FORMAT_MISMATCH,
+            "the formats differ: {formats:?}"
+        );
+        let (from, to) =
+            (Region::image(source, origins[0], size)?, Region::image(target, origins[1], size)?);
         if from.extent == to.extent {
             return Self::copy(context, from, to);
         }
@@ -43,15 +53,19 @@ impl Work {
             let memory = region.memory().cloned().expect("an image region has an object");
             Region::image(memory, [x, y + index, z], [size[0], 1, 1])
         };
-        let copy = |index| Self::copy(context, row(&from, origins[0], index)?, row(&to, origins[1], index)?);
+        let copy = |index| {
+            Self::copy(context, row(&from, origins[0], index)?, row(&to, origins[1], index)?)
+        };
         (0..size[1]).map(copy).collect::<Result<_>>().map(Self::Sequence)
     }
 
     /// A copy between any two pointers, shared or not.
-    pub fn copy_pointers(context: &Context, from: Address, to: Address, size: usize) -> Result<Self> {
-        if size == 0 {
-            return Ok(Self::Nothing);
-        }
+    pub fn copy_pointers(
+        context: &Context,
+        from: Address,
+        to: Address,
+        size: usize,
+    ) -> Result<Self> {
         let region = |address: Address| -> Result<Region> {
             let block = context.shared_block(address.value(), size)?;
             Ok(Region::host(address, Rectangle::TIGHT, [size, 1, 1])?.owned_by(block))
@@ -59,12 +73,25 @@ impl Work {
         Self::copy(context, region(from)?, region(to)?)
     }
 
-    pub fn fill_buffer(context: &Context, buffer: Arc<Memory>, pattern: &[u8], offset: usize, size: usize) -> Result<Self> {
+    pub fn fill_buffer(
+        context: &Context,
+        buffer: Arc<Memory>,
+        pattern: &[u8],
+        offset: usize,
+        size: usize,
+    ) -> Result<Self> {
         context.owns(&buffer.context, "buffer")?;
-        Self::fill(pattern, offset, size, || Region::buffer(buffer, Rectangle::at(offset), [size, 1, 1]))
+        Self::fill(pattern, offset, size, || {
+            Region::buffer(buffer, Rectangle::at(offset), [size, 1, 1])
+        })
     }
 
-    pub fn fill_shared(context: &Context, to: Address, pattern: &[u8], size: usize) -> Result<Self> {
+    pub fn fill_shared(
+        context: &Context,
+        to: Address,
+        pattern: &[u8],
+        size: usize,
+    ) -> Result<Self> {
         Self::fill(pattern, to.value(), size, || {
             let block = context.require_shared(to.value(), size)?;
             Ok(Region::host(to, Rectangle::TIGHT, [size, 1, 1])?.owned_by(block))
@@ -80,7 +107,12 @@ impl Work {
         Ok(())
     }
 
-    fn fill(pattern: &[u8], start: usize, size: usize, region: impl FnOnce() -> Result<Region>) -> Result<Self> {
+    fn fill(
+        pattern: &[u8],
+        start: usize,
+        size: usize,
+        region: impl FnOnce() -> Result<Region>,
+    ) -> Result<Self> {
         Self::check_pattern_size(pattern.len())?;
         ensure!(
             (start | size).is_multiple_of(pattern.len()),
@@ -94,13 +126,23 @@ impl Work {
         Ok(Self::Fill { to: region()?, pattern: pattern.to_vec(), source: None })
     }
 
-    pub fn fill_image(context: &Context, image: Arc<Memory>, color: [u32; 4], origin: [usize; 3], size: [usize; 3]) -> Result<Self> {
+    pub fn fill_image(
+        context: &Context,
+        image: Arc<Memory>,
+        color: [u32; 4],
+        origin: [usize; 3],
+        size: [usize; 3],
+    ) -> Result<Self> {
         context.owns(&image.context, "image")?;
         let pattern = format::pack(image.layout()?.shape.format, color);
         Ok(Self::Fill { to: Region::image(image, origin, size)?, pattern, source: None })
     }
 
-    pub fn migrate(context: &Context, objects: Vec<Arc<Memory>>, mode: cl_mem_migration_flags) -> Result<Self> {
+    pub fn migrate(
+        context: &Context,
+        objects: Vec<Arc<Memory>>,
+        mode: cl_mem_migration_flags,
+    ) -> Result<Self> {
         objects.iter().try_for_each(|memory| context.owns(&memory.context, "memory object"))?;
         Self::check_migration_flags(mode)?;
         // The host has no copy to move to, and undefined contents need not move.

@@ -52,7 +52,11 @@ pub(super) fn for_view(flags: cl_mem_flags, parent: cl_mem_flags) -> Result<cl_m
     Ok(kernel | narrow(HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS)? | parent & PLACEMENT)
 }
 
-pub(in crate::runtime) fn check_host_access(flags: cl_mem_flags, reads: bool, writes: bool) -> Result<()> {
+pub(in crate::runtime) fn check_host_access(
+    flags: cl_mem_flags,
+    reads: bool,
+    writes: bool,
+) -> Result<()> {
     ensure!(
         !reads || flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS) == 0,
         CL_INVALID_OPERATION,

@@ -57,7 +57,8 @@ impl ImageRequest {
         let Some(kind) = ImageLayout::kind_of(self.object_type) else {
             fail!(CL_INVALID_IMAGE_DESCRIPTOR, "{:#x} is no image type", self.object_type);
         };
-        let format = format::parse(self.format.image_channel_order, self.format.image_channel_data_type)?;
+        let format =
+            format::parse(self.format.image_channel_order, self.format.image_channel_data_type)?;
         let [width, height, depth] = self.size;
         let extent = match kind {
             ImageKind::D1 | ImageKind::D1Buffer => [width, 1, 1],
@@ -130,7 +131,8 @@ impl Memory {
             shape.extent
         );
         let pitch = request.host_pitch(shape, host.is_some())?;
-        let extent = [shape.extent[0] * shape.format.pixel_size(), shape.extent[1], shape.extent[2]];
+        let extent =
+            [shape.extent[0] * shape.format.pixel_size(), shape.extent[1], shape.extent[2]];
         let packed = [extent[0], extent[0] * extent[1]];
         let size = packed[1] * extent[2];
         ensure!(
@@ -139,13 +141,19 @@ impl Memory {
             "{size} bytes are more than one object can have"
         );
         let views = context.devices.iter().map(|_| OnceCell::new()).collect();
-        let mut layout = ImageLayout { shape, object_type: request.object_type, pitch: packed, views };
+        let mut layout =
+            ImageLayout { shape, object_type: request.object_type, pitch: packed, views };
         let memory = if shape.kind == ImageKind::D1Buffer {
             let suits = |buffer: &Arc<Self>| {
-                buffer.image.is_none() && buffer.size >= size && Arc::ptr_eq(&buffer.context, &context)
+                buffer.image.is_none()
+                    && buffer.size >= size
+                    && Arc::ptr_eq(&buffer.context, &context)
             };
             let Some(buffer) = request.buffer.filter(suits) else {
-                fail!(CL_INVALID_IMAGE_DESCRIPTOR, "it needs a buffer of {size} bytes in its context");
+                fail!(
+                    CL_INVALID_IMAGE_DESCRIPTOR,
+                    "it needs a buffer of {size} bytes in its context"
+                );
             };
             ensure!(host.is_none(), CL_INVALID_HOST_PTR, "the pixels come from the buffer");
             buffer.view(own_flags, 0, size)
@@ -157,7 +165,11 @@ impl Memory {
             }
             let store = Store::new(&context, extent, Some(shape), backing);
             if let Some(address) = host.filter(|_| flags & CL_MEM_COPY_HOST_PTR != 0) {
-                store.initialize(Place::Linear { address, row_pitch: pitch[0], slice_pitch: pitch[1] })?;
+                store.initialize(Place::Linear {
+                    address,
+                    row_pitch: pitch[0],
+                    slice_pitch: pitch[1],
+                })?;
             }
             Self::over(store, context, own_flags, layout.pitch[1] * extent[2])
         };

@@ -51,7 +51,10 @@ impl Memory {
         let (address, host) = match lasting {
             Some(base) => {
                 let address = base.offset(distance(origin, pitch).unwrap_or_default());
-                (address, Region::host(address, Rectangle { pitch, ..Rectangle::TIGHT }, region.extent)?)
+                (
+                    address,
+                    Region::host(address, Rectangle { pitch, ..Rectangle::TIGHT }, region.extent)?,
+                )
             }
             None => {
                 let buffer = queue.device.host_buffer(region.size())?;
@@ -80,7 +83,9 @@ impl Memory {
         queue.context.owns(&self.context, "memory object")?;
         let mapping = {
             let mut mappings = self.mappings.lock();
-            let at_pointer = |mapping: &Mapping| mapping.host.host_address().map(Address::value) == Some(pointer);
+            let at_pointer = |mapping: &Mapping| {
+                mapping.host.host_address().map(Address::value) == Some(pointer)
+            };
             let Some(index) = mappings.iter().position(at_pointer) else {
                 fail!(CL_INVALID_VALUE, "{pointer:#x} is no mapping of this object");
             };

@@ -68,7 +68,12 @@ impl Memory {
     }
 
     /// A buffer over memory that CUDA code in this process owns.
-    pub fn from_cuda(context: Arc<Context>, flags: cl_mem_flags, pointer: u64, size: usize) -> Result<Arc<Self>> {
+    pub fn from_cuda(
+        context: Arc<Context>,
+        flags: cl_mem_flags,
+        pointer: u64,
+        size: usize,
+    ) -> Result<Arc<Self>> {
         ensure!(flags & flags::PLACEMENT == 0, CL_INVALID_VALUE, "host pointer flags do not apply");
         let flags = flags::for_new_object(flags, false)?;
         context.check_allocation(size)?;
@@ -77,11 +82,17 @@ impl Memory {
         };
         let address = device.backend.adopt(pointer, size);
         let address = address.map_err(|cause| error!(CL_INVALID_VALUE, "{cause}"))?;
-        let store = Store::new(&context, [size, 1, 1], None, Backing::Fixed { address, _owner: None });
+        let store =
+            Store::new(&context, [size, 1, 1], None, Backing::Fixed { address, _owner: None });
         Ok(Arc::new(Self::over(store, context, flags, size)))
     }
 
-    pub fn sub_buffer(self: &Arc<Self>, flags: cl_mem_flags, origin: usize, size: usize) -> Result<Arc<Self>> {
+    pub fn sub_buffer(
+        self: &Arc<Self>,
+        flags: cl_mem_flags,
+        origin: usize,
+        size: usize,
+    ) -> Result<Arc<Self>> {
         ensure!(
             self.image.is_none() && self.parent.is_none(),
             CL_INVALID_MEM_OBJECT,

@@ -26,10 +26,21 @@ pub struct Region {
 
 #[derive(Clone)]
 pub(super) enum Location {
-    Host { address: Address, pitch: [usize; 2], _owner: Option<Arc<dyn Any + Send + Sync>> },
+    Host {
+        address: Address,
+        pitch: [usize; 2],
+        _owner: Option<Arc<dyn Any + Send + Sync>>,
+    },
     /// `offset` counts from the start of the store.
-    Buffer { memory: Arc<Memory>, offset: usize, pitch: [usize; 2] },
-    Image { memory: Arc<Memory>, origin: [usize; 3] },
+    Buffer {
+        memory: Arc<Memory>,
+        offset: usize,
+        pitch: [usize; 2],
+    },
+    Image {
+        memory: Arc<Memory>,
+        origin: [usize; 3],
+    },
 }
 
 /// The bytes from a box's first to its last, or `None` on overflow. No extent is 0.
@@ -75,7 +86,10 @@ impl Region {
         let (offset, pitch, span) = rectangle.resolve(extent)?;
         let fits = base.value().checked_add(offset + span).is_some();
         ensure!(fits, CL_INVALID_VALUE, "the region passes the end of the address space");
-        Ok(Self { location: Location::Host { address: base.offset(offset), pitch, _owner: None }, extent })
+        Ok(Self {
+            location: Location::Host { address: base.offset(offset), pitch, _owner: None },
+            extent,
+        })
     }
 
     /// Keeps `owner` alive for as long as a command uses this host memory.
@@ -90,17 +104,26 @@ impl Region {
         ensure!(memory.image.is_none(), CL_INVALID_MEM_OBJECT, "the object is no buffer");
         let (offset, pitch, span) = rectangle.resolve(extent)?;
         memory.check_bounds(offset, span)?;
-        Ok(Self { location: Location::Buffer { offset: memory.offset + offset, memory, pitch }, extent })
+        Ok(Self {
+            location: Location::Buffer { offset: memory.offset + offset, memory, pitch },
+            extent,
+        })
     }
 
     /// `origin` and `size` are in pixels, as the API orders them.
-    pub fn image(memory: Arc<Memory>, mut origin: [usize; 3], mut size: [usize; 3]) -> Result<Self> {
+    pub fn image(
+        memory: Arc<Memory>,
+        mut origin: [usize; 3],
+        mut size: [usize; 3],
+    ) -> Result<Self> {
         let shape = memory.layout()?.shape;
         if shape.kind == ImageKind::D1Array {
             origin.swap(1, 2);
             size.swap(1, 2);
         }
-        let inside = |axis: usize| size[axis] > 0 && origin[axis].saturating_add(size[axis]) <= shape.extent[axis];
+        let inside = |axis: usize| {
+            size[axis] > 0 && origin[axis].saturating_add(size[axis]) <= shape.extent[axis]
+        };
         ensure!(
             (0..3).all(inside),
             CL_INVALID_VALUE,
@@ -110,7 +133,9 @@ impl Region {
         origin[0] *= shape.format.pixel_size();
         size[0] *= shape.format.pixel_size();
         let location = match shape.kind {
-            ImageKind::D1Buffer => Location::Buffer { offset: memory.offset + origin[0], memory, pitch: [size[0]; 2] },
+            ImageKind::D1Buffer => {
+                Location::Buffer { offset: memory.offset + origin[0], memory, pitch: [size[0]; 2] }
+            }
             _ => Location::Image { memory, origin },
         };
         Ok(Self { location, extent: size })
@@ -163,7 +188,9 @@ impl Region {
         let (address, [row_pitch, slice_pitch]) = match &self.location {
             Location::Image { memory, origin } => return memory.store.place(slot).at(*origin),
             Location::Host { address, pitch, .. } => (*address, *pitch),
-            Location::Buffer { memory, offset, pitch } => (memory.store.address(slot).offset(*offset), *pitch),
+            Location::Buffer { memory, offset, pitch } => {
+                (memory.store.address(slot).offset(*offset), *pitch)
+            }
         };
         Place::Linear { address, row_pitch, slice_pitch }
     }
@@ -171,7 +198,8 @@ impl Region {
     /// Whether it shares a byte with another region of the same extent.
     pub(in crate::runtime) fn overlaps(&self, other: &Self) -> bool {
         use Location::*;
-        let stores = [self, other].map(|region| region.memory().map(|memory| Arc::as_ptr(&memory.store)));
+        let stores =
+            [self, other].map(|region| region.memory().map(|memory| Arc::as_ptr(&memory.store)));
         match (&self.location, &other.location) {
             _ if stores[0] != stores[1] => false,
             (Image { origin: a, .. }, Image { origin: b, .. }) => {
@@ -192,14 +220,20 @@ impl Region {
 fn rows_meet(extent: [usize; 3], a: (usize, [usize; 2]), b: (usize, [usize; 2])) -> bool {
     let [width, rows, slices] = extent;
     let starts = |(start, [row, slice]): (usize, [usize; 2])| {
-        (0..slices).flat_map(move |z| (0..rows).map(move |y| start + y * row + z * slice)).peekable()
+        (0..slices)
+            .flat_map(move |z| (0..rows).map(move |y| start + y * row + z * slice))
+            .peekable()
     };
     let (mut a, mut b) = (starts(a), starts(b));
     while let (Some(&first), Some(&second)) = (a.peek(), b.peek()) {
         if first.abs_diff(second) < width {
             return true;
         }
-        if first < second { a.next() } else { b.next() };
+        if first < second {
+            a.next()
+        } else {
+            b.next()
+        };
     }
     false
 }
@@ -218,7 +252,8 @@ mod tests {
                 (random.usize(..40), [row, row * rows + random.usize(..9)])
             });
             let bytes = |(start, [row, slice]): (usize, [usize; 2])| -> HashSet<usize> {
-                let offset = |i| start + i % width + i / width % rows * row + i / width / rows * slice;
+                let offset =
+                    |i| start + i % width + i / width % rows * row + i / width / rows * slice;
                 (0..width * rows * slices).map(offset).collect()
             };
             assert_eq!(super::rows_meet(extent, a, b), !bytes(a).is_disjoint(&bytes(b)));

@@ -19,7 +19,8 @@ impl Residency {
 
     /// The parts of `bytes` that `slot` lacks, each with a slot that holds it.
     pub fn missing(&self, slot: usize, bytes: &Range<usize>) -> Vec<(Range<usize>, usize)> {
-        let elsewhere = self.0.iter().filter(|part| part.holders != 0 && part.holders >> slot & 1 == 0);
+        let elsewhere =
+            self.0.iter().filter(|part| part.holders != 0 && part.holders >> slot & 1 == 0);
         let clipped = elsewhere.map(|part| {
             let range = part.bytes.start.max(bytes.start)..part.bytes.end.min(bytes.end);
             (range, part.holders.trailing_zeros() as usize)

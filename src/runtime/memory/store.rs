@@ -21,9 +21,15 @@ pub(super) enum Backing {
     Own,
     /// `CL_MEM_USE_HOST_PTR`. Devices work on a copy, since host memory would make every kernel cross
     /// PCIe. The application's memory gives the first contents and receives each mapping.
-    Host { address: Address, pitch: [usize; 2] },
+    Host {
+        address: Address,
+        pitch: [usize; 2],
+    },
     /// Shared virtual memory or a CUDA pointer, which all devices use in place.
-    Fixed { address: Address, _owner: Option<SharedBlock> },
+    Fixed {
+        address: Address,
+        _owner: Option<SharedBlock>,
+    },
 }
 
 enum DeviceCopy {
@@ -46,7 +52,12 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub fn new(context: &Arc<Context>, extent: [usize; 3], shape: Option<ImageShape>, backing: Backing) -> Arc<Self> {
+    pub fn new(
+        context: &Arc<Context>,
+        extent: [usize; 3],
+        shape: Option<ImageShape>,
+        backing: Backing,
+    ) -> Arc<Self> {
         Arc::new(Self {
             extent,
             shape,
@@ -128,7 +139,8 @@ impl Store {
         self.allocate(slot)?;
         let mut residency = self.residency.lock();
         if let (false, Backing::Host { address, pitch }) = (self.is_used(), &self.backing) {
-            let from = Place::Linear { address: *address, row_pitch: pitch[0], slice_pitch: pitch[1] };
+            let from =
+                Place::Linear { address: *address, row_pitch: pitch[0], slice_pitch: pitch[1] };
             self.upload(slot, from, &mut residency)?;
         }
         self.used.store(true, Release);

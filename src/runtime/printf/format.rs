@@ -47,19 +47,26 @@ fn next_item<'a>(body: &mut &'a [u8]) -> Option<Item<'a>> {
     Some(Item { tag, bytes: &rest[..size] })
 }
 
-fn render_call<'a>(mut format: &[u8], items: &mut impl Iterator<Item = Item<'a>>, text: &mut Vec<u8>) {
+fn render_call<'a>(
+    mut format: &[u8],
+    items: &mut impl Iterator<Item = Item<'a>>,
+    text: &mut Vec<u8>,
+) {
     loop {
         text.extend_from_slice(take_while(&mut format, |byte| byte != b'%'));
         let start = format;
         if !skip(&mut format, b"%") {
             return;
         }
-        let converted = Specifier::parse(&mut format).and_then(|specifier| match specifier.conversion {
-            '%' => Some(b"%".to_vec()),
-            _ => specifier.convert(&items.next()?),
-        });
+        let converted =
+            Specifier::parse(&mut format).and_then(|specifier| match specifier.conversion {
+                '%' => Some(b"%".to_vec()),
+                _ => specifier.convert(&items.next()?),
+            });
         // A specifier that is malformed, or that does not suit its argument, is printed as it is.
-        text.extend_from_slice(converted.as_deref().unwrap_or(&start[..start.len() - format.len()]));
+        text.extend_from_slice(
+            converted.as_deref().unwrap_or(&start[..start.len() - format.len()]),
+        );
     }
 }
 
@@ -139,7 +146,9 @@ mod tests {
 
     fn record(format: &str, arguments: &[(Class, u8, &[u8])]) -> Vec<u8> {
         let mut body = Vec::new();
-        for &(class, element_size, bytes) in [(Class::String, 1, format.as_bytes())].iter().chain(arguments) {
+        for &(class, element_size, bytes) in
+            [(Class::String, 1, format.as_bytes())].iter().chain(arguments)
+        {
             body.extend(Tag { class, element_size }.to_bits().to_le_bytes());
             body.extend((bytes.len() as u32).to_le_bytes());
             body.extend(bytes);
@@ -172,7 +181,9 @@ mod tests {
     fn damage_never_costs_an_earlier_record() {
         let mut random = fastrand::Rng::with_seed(11);
         for _ in 0..20_000 {
-            let symbols = std::iter::repeat_with(|| random.choice("%%%-+ #0.1239vhlzdixsfacpn*é".chars().collect::<Vec<_>>()));
+            let symbols = std::iter::repeat_with(|| {
+                random.choice("%%%-+ #0.1239vhlzdixsfacpn*é".chars().collect::<Vec<_>>())
+            });
             let format: String = symbols.flatten().take(6).collect();
             let bytes: Vec<u8> = (0..random.usize(..20)).map(|_| random.u8(..)).collect();
             let class = [Class::Integer, Class::Float, Class::String][random.usize(..3)];

@@ -59,7 +59,9 @@ impl Lease {
     pub fn print(&self) {
         let claimed = format::number(&self.0.read(8)).min(CAPACITY as u64) as usize;
         if claimed > 0 {
-            crate::stdio::print(&format::render(&self.0.read(HEADER_BYTES + claimed)[HEADER_BYTES..]));
+            crate::stdio::print(&format::render(
+                &self.0.read(HEADER_BYTES + claimed)[HEADER_BYTES..],
+            ));
         }
     }
 }

@@ -38,7 +38,12 @@ pub(super) struct Backlog {
 }
 
 impl Queue {
-    pub(super) fn hold(self: &Arc<Self>, work: Work, wait_list: Vec<Arc<Event>>, event: Arc<Event>) -> Result<()> {
+    pub(super) fn hold(
+        self: &Arc<Self>,
+        work: Work,
+        wait_list: Vec<Arc<Event>>,
+        event: Arc<Event>,
+    ) -> Result<()> {
         let in_order = self.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let is_barrier = event.command_type == CL_COMMAND_BARRIER;
         let is_marker = is_barrier || event.command_type == CL_COMMAND_MARKER;
@@ -48,7 +53,13 @@ impl Queue {
         let mut backlog = self.backlog.lock();
         self.rouse(&mut backlog)?;
         let precedes_all = in_order || is_barrier;
-        backlog.commands.push_back(Held { work: Some(work), wait_list, event, follows_all, precedes_all });
+        backlog.commands.push_back(Held {
+            work: Some(work),
+            wait_list,
+            event,
+            follows_all,
+            precedes_all,
+        });
         self.held.store(backlog.commands.len(), Release);
         Ok(())
     }
@@ -124,7 +135,9 @@ impl Queue {
         drop(backlog);
 
         let outcome = match wait_list.iter().find_map(|event| event.failure()) {
-            Some(cause) => Err(error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "{}", cause.message)),
+            Some(cause) => {
+                Err(error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "{}", cause.message))
+            }
             None => process::contain(|| self.issue(work, &wait_list, Some(&event), false))
                 .unwrap_or_else(|panic| Err(error!(CL_OUT_OF_RESOURCES, "{panic}")))
                 .inspect_err(|error| self.context.report(error.message.clone())),

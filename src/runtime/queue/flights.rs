@@ -42,12 +42,20 @@ pub(super) struct Flights {
 
 impl Queue {
     /// Puts a command in the stream and returns its number. The stream can follow all of `wait_list`.
-    pub(super) fn issue(&self, mut work: Work, wait_list: &[Arc<Event>], event: Option<&Arc<Event>>, blocking: bool) -> Result<u64> {
+    pub(super) fn issue(
+        &self,
+        mut work: Work,
+        wait_list: &[Arc<Event>],
+        event: Option<&Arc<Event>>,
+        blocking: bool,
+    ) -> Result<u64> {
         let timed = self.is_profiling() && event.is_some_and(|event| event.is_timed());
         let submitted = if timed { process::now() } else { 0 };
         let mut waits = Vec::new();
         for event in wait_list {
-            if let Some((queue, sequence)) = event.in_flight().filter(|(queue, _)| !std::ptr::eq(&***queue, self)) {
+            if let Some((queue, sequence)) =
+                event.in_flight().filter(|(queue, _)| !std::ptr::eq(&***queue, self))
+            {
                 waits.extend(queue.fence_through(sequence)?.map(|(_, fence)| (event, fence)));
             }
         }
@@ -65,7 +73,8 @@ impl Queue {
         let mut guard = self.stream.lock();
         let stream = &mut **guard;
         waits.iter().try_for_each(|(_, fence)| stream.wait(fence))?;
-        let start = (timed && matches!(timing, Timing::None)).then(|| stream.fence(true)).transpose()?;
+        let start =
+            (timed && matches!(timing, Timing::None)).then(|| stream.fence(true)).transpose()?;
         let mut epilogues = Vec::new();
         let mut outcome = work.run(self.slot, stream, &mut epilogues);
         // A fence recorded only once the event is asked about would also wait for later commands.
@@ -88,7 +97,8 @@ impl Queue {
         flights.commands.push_back(Flight { sequence, work, event, timing, epilogues });
         flights.fences.extend(fence.map(|fence| (sequence, fence)));
         flights.waits.extend(waits.iter().map(|(event, _)| (sequence, Arc::clone(event))));
-        let overdue = flights.weight >= RETIRE_WEIGHT && !stream.is_batching() || flights.weight >= 4 * RETIRE_WEIGHT;
+        let overdue = flights.weight >= RETIRE_WEIGHT && !stream.is_batching()
+            || flights.weight >= 4 * RETIRE_WEIGHT;
         if overdue {
             flights.weight = 0;
         }
@@ -108,7 +118,11 @@ impl Queue {
     }
 
     /// Records a fence after all issued commands.
-    pub(super) fn fence(&self, stream: &mut dyn Stream, timed: bool) -> Result<(u64, Arc<dyn Fence>)> {
+    pub(super) fn fence(
+        &self,
+        stream: &mut dyn Stream,
+        timed: bool,
+    ) -> Result<(u64, Arc<dyn Fence>)> {
         let fence = stream.fence(timed)?;
         let mut flights = self.flights.lock();
         let entry = (flights.issued, fence);
@@ -154,7 +168,10 @@ impl Queue {
         let poll = || -> Result<()> {
             if !self.has_retired(sequence) && self.recorded_fence(sequence).is_none() {
                 // A thread that holds the stream may be in a long copy. The next poll tries again.
-                self.stream.try_lock().map(|mut stream| self.fence(&mut **stream, false)).transpose()?;
+                self.stream
+                    .try_lock()
+                    .map(|mut stream| self.fence(&mut **stream, false))
+                    .transpose()?;
             }
             if let Some(through) = self.last_reached(sequence)? {
                 self.retire(through, None);
@@ -173,7 +190,9 @@ impl Queue {
         let mut probe = high;
         while low <= high {
             match self.recorded_fence(probe) {
-                Some((through, fence)) if fence.poll()? => (low, reached) = (through + 1, Some(through)),
+                Some((through, fence)) if fence.poll()? => {
+                    (low, reached) = (through + 1, Some(through))
+                }
                 _ => high = probe - 1,
             }
             probe = if reached.is_none() { low } else { low.midpoint(high) };
@@ -185,7 +204,8 @@ impl Queue {
     fn abandon(&self, mut error: Error) -> Error {
         let flights = self.flights.lock();
         let (issued, in_flight) = (flights.issued, !flights.commands.is_empty());
-        let mut kernels: Vec<_> = flights.commands.iter().flat_map(|flight| flight.work.kernel_names()).collect();
+        let mut kernels: Vec<_> =
+            flights.commands.iter().flat_map(|flight| flight.work.kernel_names()).collect();
         kernels.sort_unstable();
         kernels.dedup();
         if !kernels.is_empty() {
@@ -238,9 +258,14 @@ impl Queue {
         let mut next = 0;
         loop {
             let flights = self.flights.lock();
-            let open = flights.waits.range(flights.waits.partition_point(|(sequence, _)| *sequence < next)..);
+            let open = flights
+                .waits
+                .range(flights.waits.partition_point(|(sequence, _)| *sequence < next)..);
             let mut open = open.take_while(|(sequence, _)| *sequence <= through);
-            let Some((sequence, event)) = open.find(|(_, event)| !event.has_ended()).cloned() else { return };
+            let Some((sequence, event)) = open.find(|(_, event)| !event.has_ended()).cloned()
+            else {
+                return;
+            };
             drop(flights);
             if let Some((queue, awaited)) = event.in_flight() {
                 queue.retire(awaited, None);

@@ -93,7 +93,11 @@ impl Queue {
     }
 
     /// OpenCL 1.0's way to change properties. It returns the old ones.
-    pub fn set_properties(&self, properties: cl_command_queue_properties, enable: bool) -> Result<cl_command_queue_properties> {
+    pub fn set_properties(
+        &self,
+        properties: cl_command_queue_properties,
+        enable: bool,
+    ) -> Result<cl_command_queue_properties> {
         check_properties(properties)?;
         Ok(match enable {
             true => self.properties.fetch_or(properties, Relaxed),
@@ -130,7 +134,8 @@ impl Queue {
 
     /// Whether a command that waits for `event` needs no more than the stream can arrange.
     fn can_follow(&self, event: &Event) -> bool {
-        let on_this_device = |(queue, _): (&Arc<Self>, u64)| Arc::ptr_eq(&queue.device, &self.device);
+        let on_this_device =
+            |(queue, _): (&Arc<Self>, u64)| Arc::ptr_eq(&queue.device, &self.device);
         event.in_flight().is_some_and(on_this_device) || event.has_ended()
     }
 
@@ -141,6 +146,13 @@ impl Queue {
             self.fence(&mut **stream, false)?;
         }
         Ok(())
+    }
+
+    /// Called when the application lets go. The queue's thread sees the remaining commands out.
+    pub fn released(self: &Arc<Self>) {
+        self.poll_through(self.issued());
+        self.watch_all();
+        self.wake();
     }
 
     pub fn finish(&self) -> Result<()> {
@@ -160,10 +172,15 @@ fn check_properties(properties: cl_command_queue_properties) -> Result<()> {
     let needs_out_of_order = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     ensure!(
         properties & !(PROPERTIES | on_device) == 0
-            && (properties & on_device == 0 || properties & needs_out_of_order == needs_out_of_order),
+            && (properties & on_device == 0
+                || properties & needs_out_of_order == needs_out_of_order),
         CL_INVALID_VALUE,
         "the queue properties {properties:#x} are invalid"
     );
-    ensure!(properties & on_device == 0, CL_INVALID_QUEUE_PROPERTIES, "device-side queues are not supported");
+    ensure!(
+        properties & on_device == 0,
+        CL_INVALID_QUEUE_PROPERTIES,
+        "device-side queues are not supported"
+    );
     Ok(())
 }

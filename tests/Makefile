@@ -31,6 +31,9 @@ $(DEST)/bin/%: $(DEST)/objects/api/%.o $(HARNESS)
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) -o $@ $^ $(LDLIBS)
 
+# The driver must find this program's dlsym.
+$(DEST)/bin/faults: LDLIBS += -Wl,--export-dynamic-symbol=dlsym
+
 $(DEST)/bin/kernels-linked-directly: $(DEST)/objects/api/kernels.o $(HARNESS) | $(PROGRAMS)
 	$(CC) $(CFLAGS) -o $@ $^ -L$(RELEASE) -Wl,-rpath,'$$ORIGIN/..' -lverdigris -lm
 

@@ -156,6 +156,7 @@ uint32_t random_number(void); // The same sequence in each test.
 const char *scratch_folder(void);
 void write_file(const char *name, const char *text); // In the scratch folder.
 void *read_file(const char *path, size_t *size);
+size_t files_in(const char *folder);
 const char *program_folder(void);
 const char *data_path(const char *name); // In tests/data.
 // What the process writes to a standard stream between these two calls.
@@ -219,3 +220,20 @@ void set_arguments(cl_kernel kernel, const Argument *arguments);
 void launch(cl_kernel kernel, size_t global, size_t local);
 // Runs a kernel whose one argument is a zeroed buffer of `count` ints, in `count` work-items, and returns the buffer.
 cl_mem run(cl_kernel kernel, size_t count);
+
+// Long runs
+
+size_t scaled(size_t count); // Multiplied by TEST_SCALE, if that is set.
+void in_threads(int count, void (*body)(int index));
+
+typedef struct {
+    long heap, resident, device, threads, descriptors;
+} Usage;
+Usage usage(void); // The device's share counts other processes too.
+void check_usage_is_flat(Usage before);
+
+// CUDA's driver API, for functions whose arguments are all integers and pointers.
+
+void *cuda_function(const char *name);
+#define CUDA(function, ...) CHECK_EQ(((int (*)())cuda_function(#function))(__VA_ARGS__), 0)
+void enter_cuda(void); // Makes the first GPU's primary context current.

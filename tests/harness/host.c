@@ -1,9 +1,11 @@
 // Host memory, files and ownership for tests.
 #include "harness.h"
 #include "internal.h"
+#include <dirent.h>
 #include <errno.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <pthread.h>
 #include <stdarg.h>
 
 typedef struct Owned {
@@ -87,6 +89,15 @@ void *read_file(const char *path, size_t *size) {
     return bytes;
 }
 
+size_t files_in(const char *folder) {
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, NULL);
+    CHECK(count >= 2);
+    for (int i = 0; i < count; i++) free(entries[i]);
+    free(entries);
+    return count - 2;
+}
+
 const char *program_folder(void) { return dirname(own(realpath("/proc/self/exe", NULL), (void (*)(void))free)); }
 
 const char *data_path(const char *name) { return format("%s/../data/%s", program_folder(), name); }
@@ -107,4 +118,20 @@ char *end_capture(void) {
     dup2(original, fileno(captured));
     close(original);
     return read_file(format("%s/captured", scratch_folder()), NULL);
+}
+
+size_t scaled(size_t count) { return count * atof(getenv("TEST_SCALE") ?: "1"); }
+
+static void (*thread_body)(int);
+
+static void *start_thread(void *index) {
+    thread_body((intptr_t)index);
+    return NULL;
+}
+
+void in_threads(int count, void (*body)(int index)) {
+    pthread_t threads[count];
+    thread_body = body;
+    for (intptr_t i = 0; i < count; i++) CHECK(!pthread_create(&threads[i], NULL, start_thread, (void *)i));
+    for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
 }

@@ -134,7 +134,7 @@ TEST_AS(UNOPENED, failed_cuda_call_is_an_error_and_leaks_nothing) {
     need_gpu();
     need_verdigris();
     for (int i = 0; i < 3; i++) OK(workload());
-    Usage before = usage();
+    Usage before = current_usage();
     int errors = 0;
     for (int n = 0; n < function_count; n++) {
         functions[n].calls = 0;

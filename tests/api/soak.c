@@ -4,7 +4,7 @@
 static void check_flat(void (*round)(void), size_t warm_up, size_t rounds) {
     need_verdigris();
     for (size_t i = 0; i < warm_up; i++) round();
-    Usage before = usage();
+    Usage before = current_usage();
     for (size_t i = 0; i < rounds; i++) round();
     check_usage_is_flat(before);
 }

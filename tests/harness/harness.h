@@ -229,7 +229,7 @@ void in_threads(int count, void (*body)(int index));
 typedef struct {
     long heap, resident, device, threads, descriptors;
 } Usage;
-Usage usage(void); // The device's share counts other processes too.
+Usage current_usage(void); // The device's share counts other processes too.
 void check_usage_is_flat(Usage before);
 
 // CUDA's driver API, for functions whose arguments are all integers and pointers.

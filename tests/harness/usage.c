@@ -16,7 +16,7 @@ void enter_cuda(void) {
     CUDA(cuCtxSetCurrent, primary);
 }
 
-Usage usage(void) {
+Usage current_usage(void) {
     struct mallinfo2 heap = mallinfo2();
     size_t free = 0, total = 0, pages;
     if (is_gpu()) {
@@ -32,7 +32,7 @@ Usage usage(void) {
 void check_usage_is_flat(Usage before) {
     // Pools and idle threads go a moment after their last use.
     for (int tries = 0;; tries++, usleep(50000)) {
-        Usage now = usage();
+        Usage now = current_usage();
         char *change = format("heap %+ld KiB, resident %+ld KiB, device %+ld KiB, threads %+ld, descriptors %+ld",
                               (now.heap - before.heap) >> 10, (now.resident - before.resident) >> 10,
                               (now.device - before.device) >> 10, now.threads - before.threads,

@@ -57,6 +57,7 @@ const TABLE: &[Capability] = &[
     extension("cl_khr_kernel_clock"),
     extension("cl_khr_expect_assume"),
     extension("cl_ext_float_atomics"),
+    extension("cl_ext_cxx_for_opencl"),
     extension("cl_khr_create_command_queue"),
     extension("cl_khr_extended_versioning"),
     extension("cl_khr_suggested_local_work_size"),

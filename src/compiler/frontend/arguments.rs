@@ -69,10 +69,15 @@ pub fn for_program(options: &Options, dialect: Dialect, target: Target) -> Vec<S
     };
 
     let code = &options.code;
-    let non_uniform = options.standard.is_some() && dialect.version() >= 200;
+    let uniform = "-cl-uniform-work-group-size";
+    let non_uniform = options.standard.is_some()
+        && dialect.version() >= 200
+        && !options.frontend.iter().any(|word| word == uniform);
     let switches = [
         (!options.strict_aliasing, "-relaxed-aliasing"),
-        (!non_uniform, "-cl-uniform-work-group-size"),
+        (!non_uniform, uniform),
+        // Clang takes C++ for OpenCL to be older than OpenCL C 2.0.
+        (non_uniform, "-default-function-attr uniform-work-group-size=false"),
         (code.fast_math, "-cl-fast-relaxed-math"),
         (code.finite_math, "-cl-finite-math-only"),
         (code.unsafe_math, "-cl-unsafe-math-optimizations"),

@@ -1,5 +1,6 @@
 //! Living in another program's process: background threads, panics, `exit` and `fork`.
 
+use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -20,19 +21,23 @@ static BUSY_THREADS: AtomicUsize = AtomicUsize::new(0);
 /// Installs the hooks. Call it after loading CUDA: exit handlers run in reverse order, and ours must
 /// run while CUDA still works.
 pub fn attach() {
+    unsafe extern "C" {
+        /// `atexit` would go to the `__cxa_atexit` of the compiler's glue, which registers nothing.
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         // The library has its own copy of `std`, so this hook is not the application's.
         std::panic::set_hook(Box::new(|panic| settings::log(format_args!("{panic}"))));
         // SAFETY: both handlers only touch atomics, and the library is never unloaded.
         unsafe {
-            libc::atexit(on_exit);
+            on_exit(wait_for_threads, std::ptr::null_mut());
             libc::pthread_atfork(None, None, Some(on_fork));
         }
     });
 }
 
-extern "C" fn on_exit() {
+extern "C" fn wait_for_threads(_status: c_int, _: *mut c_void) {
     EXITING.store(true, SeqCst);
     let start = Instant::now();
     while !forked() && BUSY_THREADS.load(SeqCst) > 0 && start.elapsed() < EXIT_PATIENCE {

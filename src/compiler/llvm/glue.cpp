@@ -179,3 +179,9 @@ extern "C" void vg_merge_address_space(Module *module, unsigned from, unsigned t
       function.eraseFromParent();
     }
 }
+
+// LLVM registers a destructor whenever a static object is first used, so some would run before the
+// driver's exit handler has waited for the builds in flight. This hidden definition binds only the
+// code linked with it, and keeps those objects alive until the process is gone.
+extern "C" int ignore_destructor(void (*)(void *), void *, void *) __asm__("__cxa_atexit");
+int ignore_destructor(void (*)(void *), void *, void *) { return 0; }

@@ -174,6 +174,7 @@ fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         // Without pipes and device-side enqueue, 1.2 is the last version that is there in full.
         CL_DEVICE_OPENCL_C_VERSION => Answer::text("OpenCL C 1.2 "),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Answer::of(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Answer::list(
             [[1, 0, 0], [1, 1, 0], [1, 2, 0], [3, 0, 0]].map(|version| Named("OpenCL C", version)),
         ),

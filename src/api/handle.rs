@@ -198,7 +198,7 @@ fn report<T: Object>(subject: Handle<T>, closure: &str, Error { code, message }:
         word.strip_prefix("cl").is_some_and(|rest| rest.starts_with(char::is_uppercase))
     };
     let entry = closure.split("::").find(is_entry).unwrap_or("a call");
-    let message = format!("{entry} failed with error {code}: {message}");
+    let message = format!("{entry} failed with {} ({code}): {message}", error_name(code));
     settings::log(format_args!("{message}"));
     if let Ok(object) = subject.borrow() {
         object

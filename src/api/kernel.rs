@@ -73,6 +73,11 @@ pub fn with_argument(
                 CL_INVALID_ARG_VALUE,
                 "`{name}` is local memory, so its value must be null"
             );
+            ensure!(
+                size > 0,
+                CL_INVALID_ARG_SIZE,
+                "`{name}` is local memory, whose size cannot be 0"
+            );
             return set(Argument::Local(size));
         }
         ArgumentKind::Value { size } => size,
@@ -234,8 +239,7 @@ pub extern "C" fn clGetKernelArgInfo(
                 _ => CL_KERNEL_ARG_ACCESS_NONE,
             }),
             CL_KERNEL_ARG_TYPE_QUALIFIER => {
-                let bit =
-                    |set: bool, qualifier| if set { qualifier } else { CL_KERNEL_ARG_TYPE_NONE };
+                let bit = |set: bool, qualifier| if set { cl_bitfield::from(qualifier) } else { 0 };
                 Answer::of(
                     bit(argument.is_const, CL_KERNEL_ARG_TYPE_CONST)
                         | bit(argument.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT)

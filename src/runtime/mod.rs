@@ -31,7 +31,7 @@ mod svm;
 pub use callbacks::Destructors;
 pub use context::{Context, Notify};
 pub use device::{Device, limits};
-pub use error::{Error, Result};
+pub use error::{Error, Result, error_name};
 pub use event::Event;
 pub use kernel::{Argument, Kernel};
 pub use memory::Memory;

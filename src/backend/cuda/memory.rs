@@ -136,7 +136,7 @@ fn allocate_managed(gpu: &Gpu, size: usize) -> Result<u64> {
     // SAFETY: the context is current.
     let address =
         unsafe { create!(cuMemAllocManaged(size, CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32)) };
-    address.inspect_err(|_| drop(gpu.pools.managed_bytes.fetch_sub(size, Relaxed)))
+    address.inspect_err(|_| _ = gpu.pools.managed_bytes.fetch_sub(size, Relaxed))
 }
 
 fn free(gpu: &Gpu, address: u64, placement: Placement) {

@@ -100,8 +100,8 @@ impl Module for CudaModule {
             CString::new(&*kernel.symbol).map_err(|_| failure("a kernel's name has a NUL"))?;
         // SAFETY: the module is loaded.
         let function = unsafe { create!(cuModuleGetFunction(raw.0, symbol.as_ptr())) }?;
-        // SAFETY: the function is of a loaded module.
         let attribute = |name| {
+            // SAFETY: the function is of a loaded module.
             unsafe { create!(cuFuncGetAttribute(name, function)) }.map(|value| value as usize)
         };
         let resources = Resources {

@@ -49,8 +49,12 @@ BUILTIN S length(T p) {
 BUILTIN T normalize(T p) {
     S squares = dot(p, p);
     if (UNLIKELY(!IN_RANGE(squares))) {
-        if (squares == (S)INFINITY && any(isinf(p))) p = copysign(isinf(p) ? (T)1 : (T)0, p);
-        else p *= squares < 1 ? RESCALE : 1 / RESCALE;
+        if (squares == (S)INFINITY && !any(isinf(p))) {
+            // Small components would lose their bits if they were scaled down first.
+            T scaled = p * (1 / RESCALE);
+            return p * rsqrt(dot(scaled, scaled)) * (1 / RESCALE);
+        }
+        p = squares == (S)INFINITY ? copysign(isinf(p) ? (T)1 : (T)0, p) : p * (squares < 1 ? RESCALE : 1);
         squares = dot(p, p);
         if (squares == 0) return p;
     }

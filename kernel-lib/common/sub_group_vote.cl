@@ -14,18 +14,17 @@ BUILTIN int sub_group_non_uniform_any(int predicate) { return ballot(predicate) 
 BUILTIN int sub_group_non_uniform_all(int predicate) { return ballot(!predicate) == 0; }
 BUILTIN int sub_group_elect(void) { return (__vg_active_mask() & BELOW) == 0; }
 
-// A warp fits in the first component of OpenCL's ballots.
+// A warp fits in the first component of OpenCL's ballots. All 32 bits count, in a short warp too.
 HELPER uint4 widen(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
-HELPER uint narrow(uint4 lanes) { return lanes.x & WHOLE_WARP; }
 
 BUILTIN uint4 sub_group_ballot(int predicate) { return widen(ballot(predicate)); }
 BUILTIN int sub_group_ballot_bit_extract(uint4 lanes, uint lane) { return lanes.x >> lane & 1; }
 BUILTIN int sub_group_inverse_ballot(uint4 lanes) { return lanes.x >> __vg_lane() & 1; }
-BUILTIN uint sub_group_ballot_bit_count(uint4 lanes) { return popcount(narrow(lanes)); }
+BUILTIN uint sub_group_ballot_bit_count(uint4 lanes) { return popcount(lanes.x); }
 BUILTIN uint sub_group_ballot_inclusive_scan(uint4 lanes) { return popcount(lanes.x & UP_TO); }
 BUILTIN uint sub_group_ballot_exclusive_scan(uint4 lanes) { return popcount(lanes.x & BELOW); }
-BUILTIN uint sub_group_ballot_find_lsb(uint4 lanes) { return ctz(narrow(lanes)); }
-BUILTIN uint sub_group_ballot_find_msb(uint4 lanes) { return 31 - clz(narrow(lanes)); }
+BUILTIN uint sub_group_ballot_find_lsb(uint4 lanes) { return ctz(lanes.x); }
+BUILTIN uint sub_group_ballot_find_msb(uint4 lanes) { return 31 - clz(lanes.x); }
 
 BUILTIN uint4 get_sub_group_eq_mask(void) { return widen(1u << __vg_lane()); }
 BUILTIN uint4 get_sub_group_lt_mask(void) { return widen(BELOW); }

@@ -42,6 +42,7 @@ TEST(math_edge_cases) {
         EXPECT(fmax(X(NAN), X(2)) == 2 && maxmag(X(-3), X(2)) == -3 && sign(X(NAN)) == 0)
         EXPECT(fabs(length((T2)(X(3 * BIG), 4 * BIG)) / BIG - 5) < 1e-5f && length((T2)(X(0), TINY)) == TINY)
         EXPECT(fabs(normalize((T2)(X(-INFINITY), 7)).x + 1) < 1e-6f && normalize((T2)X(0)).y == 0)
+        EXPECT(fabs(normalize((T2)(X(0x1p70), 0x1p-55)).y / 0x1p-125 - 1) < 1e-6f)
     )";
     expect_all("-DT=float -DT2=float2 -DTINY=0x1p-149f -DTINY_EXPONENT=-149 -DBIG=0x1p120f", 1, body);
     expect_all("-DT=double -DT2=double2 -DTINY=0x1p-1074 -DTINY_EXPONENT=-1074 -DBIG=0x1p1000", 1, body);
@@ -150,7 +151,7 @@ TEST(collectives_with_a_short_last_warp) {
         EXPECT(sub_group_reduce_add(lane) == size * (size - 1) / 2)
         EXPECT(sub_group_reduce_max((double)lane) == size - 1)
         EXPECT(sub_group_scan_exclusive_add(1l << 32) == (long)lane << 32)
-        EXPECT(sub_group_ballot_bit_count(sub_group_ballot(1)) == size)
+        EXPECT(sub_group_ballot_bit_count(sub_group_ballot(1)) == size && sub_group_ballot_find_msb((uint4)-1) == 31)
         EXPECT(sub_group_clustered_reduce_add(1, 8) == min(8, size - lane / 8 * 8))
         EXPECT(work_group_reduce_add((float)id) == 75 * 37)
         EXPECT(work_group_scan_inclusive_add(id) == id * (id + 1) / 2)

@@ -25,7 +25,7 @@ typedef struct {
 static Driver drivers[2];
 static int driver_count;
 static size_t items = IMAGE_SIDE * IMAGE_SIDE;
-static int steps = 1024;
+static int steps = 512;
 static const char *folder, *save;
 static int disagreements;
 

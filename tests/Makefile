@@ -37,6 +37,9 @@ $(DEST)/bin/faults: LDLIBS += -Wl,--export-dynamic-symbol=dlsym
 $(DEST)/bin/kernels-linked-directly: $(DEST)/objects/api/kernels.o $(HARNESS) | $(PROGRAMS)
 	$(CC) $(CFLAGS) -o $@ $^ -L$(RELEASE) -Wl,-rpath,'$$ORIGIN/..' -lverdigris -lm
 
+$(DEST)/subject: $(DEST)/objects/applications/subject.o $(HARNESS)
+	$(CC) $(CFLAGS) -o $@ $^ $(LDLIBS)
+
 # The benchmark's host references are most of its run time.
 $(BENCH): CFLAGS += -O2
 $(DEST)/bench/bench: $(BENCH) $(filter-out %/main.o,$(HARNESS))

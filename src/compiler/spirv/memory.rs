@@ -98,7 +98,12 @@ impl Translator<'_> {
             let value = self.builtin(name, &returns, &[])?;
             self.resize(&value, &ty, false)?
         };
-        let variable = self.private_variable()?;
+        // Early translators declare it in the constant space.
+        let mut pointer = self.result_type()?;
+        if let Type::Pointer { storage, .. } = &mut pointer {
+            *storage = StorageClass::Input;
+        }
+        let variable = self.emit(&pointer, format!("alloca {ty}"))?;
         self.statement(format!("store {value}, {variable}"))?;
         Ok(variable)
     }

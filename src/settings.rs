@@ -36,6 +36,8 @@ settings! {
     "VERDIGRIS_LOG" log: bool = false;
     /// The vendor that the platform reports, for programs that choose their NVIDIA path by it.
     "VERDIGRIS_PLATFORM_VENDOR" platform_vendor: Option<String> = None;
+    /// Options added to every build and compile, such as `-g` for CUDA's tools.
+    "VERDIGRIS_BUILD_OPTIONS" build_options: Option<String> = None;
     /// A folder that receives the source, IR and PTX of each program.
     "VERDIGRIS_DUMP" dump: Option<PathBuf> = None;
     /// `0` turns off the disk cache of compiled programs.

@@ -11,7 +11,7 @@ HEADERS := $(wildcard harness/*.h bench/*.h ../include/*/*.h)
 
 .PHONY: all api bench hello links
 .SECONDARY:
-all: api hello $(DEST)/bin/kernels-linked-directly $(DEST)/builtin_speed/builtin_speed bench
+all: api hello $(DEST)/bin/kernels-linked-directly $(DEST)/subject $(DEST)/builtin_speed/builtin_speed bench
 	ln -sfr $(wildcard $(RELEASE)/opencl-1-1-client) $(DEST)/bin/
 api: $(PROGRAMS) links
 bench: $(DEST)/bench/bench links

@@ -50,8 +50,10 @@ impl Platform {
 
     pub fn devices_of_type(&self, types: cl_device_type) -> Result<Vec<Arc<Device>>> {
         const KNOWN: cl_device_type = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
+        // OpenCV keeps the type in an `int`, and so widens `CL_DEVICE_TYPE_ALL` with ones.
+        let all = types & CL_DEVICE_TYPE_ALL == CL_DEVICE_TYPE_ALL;
         ensure!(
-            types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0),
+            all || (types != 0 && types & !KNOWN == 0),
             CL_INVALID_DEVICE_TYPE,
             "{types:#x} is no device type"
         );

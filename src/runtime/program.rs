@@ -12,7 +12,7 @@ use super::executable::Executable;
 use super::{Context, Device, Header, Kind, Result};
 use crate::abi::{Artifact, Target};
 use crate::compiler::{self, Input, Options, Outcome, Stage, Unit, UnitKind};
-use crate::process;
+use crate::{process, settings};
 
 pub enum Origin {
     Source(Arc<[u8]>),
@@ -246,7 +246,8 @@ impl Program {
             Stage::Link => (CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE),
         };
         self.begin(slots, text)?;
-        let options = Options::parse(text, stage);
+        let added = settings::get().build_options.as_deref().filter(|_| stage != Stage::Link);
+        let options = Options::parse(&format!("{text} {}", added.unwrap_or_default()), stage);
         let mut outcome = Ok(());
         for &slot in slots {
             let device = &self.context.devices[slot];

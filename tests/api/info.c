@@ -27,6 +27,12 @@ TEST_AS(UNOPENED, platform_vendor_setting) {
     CHECK_TEXT(INFO_TEXT(clGetPlatformInfo, platform, CL_PLATFORM_VENDOR), "NVIDIA Corporation");
 }
 
+TEST(all_devices_as_a_widened_int) {
+    cl_uint count = 0;
+    OK(clGetDeviceIDs(platform, (int)CL_DEVICE_TYPE_ALL, 0, NULL, &count));
+    CHECK(count > 0);
+}
+
 TEST(answers_respect_the_size_given) {
     size_t size = 0;
     char text[1024];

@@ -106,6 +106,14 @@ TEST(options_reach_the_kernel) {
              6);
 }
 
+TEST_AS(UNOPENED, setting_adds_options) {
+    setenv("VERDIGRIS_BUILD_OPTIONS", "-DB=20", 1);
+    open_device();
+    need_verdigris();
+    CHECK_EQ(value_of("A + B", "-DA=1"), 21);
+    CHECK_EQ(result_of(linked(NULL, compiled("kernel void k(global int *out) { *out = B; }", NULL), NULL)), 20);
+}
+
 TEST(unknown_option_is_named) {
     need_verdigris();
     cl_program program = program_from("kernel void k(void) {}");

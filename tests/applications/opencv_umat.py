@@ -11,8 +11,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-TURN = cv2.getRotationMatrix2D((100, 80), 20, 1.1)
-
 # Each takes a colour and a grey image.
 OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "cvtColor": lambda colour, _: cv2.cvtColor(colour, cv2.COLOR_BGR2HSV),
@@ -22,7 +20,7 @@ OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "Sobel": lambda _, grey: cv2.Sobel(grey, cv2.CV_16S, 1, 0),
     "dilate": lambda _, grey: cv2.dilate(grey, np.ones((5, 5), np.uint8)),
     "resize": lambda colour, _: cv2.resize(colour, None, fx=1.5, fy=0.75),
-    "warpAffine": lambda colour, _: cv2.warpAffine(colour, TURN, None, borderMode=cv2.BORDER_REPLICATE),
+    "pyrDown": lambda colour, _: cv2.pyrDown(colour),
     "equalizeHist": lambda _, grey: cv2.equalizeHist(grey),
     "Canny": lambda _, grey: cv2.Canny(grey, 20, 60),
 }
@@ -30,7 +28,7 @@ OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 
 def best_milliseconds(operation: Callable[..., Any], *images: object) -> float:
     times = []
-    for _ in range(10):
+    for _ in range(5):
         start = time.perf_counter()
         operation(*images)
         cv2.ocl.finish()

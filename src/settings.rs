@@ -40,6 +40,10 @@ settings! {
     "VERDIGRIS_BUILD_OPTIONS" build_options: Option<String> = None;
     /// A folder that receives the source, IR and PTX of each program.
     "VERDIGRIS_DUMP" dump: Option<PathBuf> = None;
+    /// A file that receives the times of all commands. `verdigris run --profile` sets and reads it.
+    "VERDIGRIS_PROFILE" profile: Option<PathBuf> = None;
+    /// `nvvm` generates code with NVIDIA's libNVVM, in place of `llvm`.
+    "VERDIGRIS_CODEGEN" codegen: Option<Codegen> = None;
     /// `0` turns off the disk cache of compiled programs.
     "VERDIGRIS_CACHE" cache: bool = true;
     /// The cache's folder, in place of `$XDG_CACHE_HOME/verdigris` or `~/.cache/verdigris`.
@@ -55,6 +59,24 @@ settings! {
 pub fn get() -> &'static Settings {
     static SETTINGS: Lazy<Settings> = Lazy::new(read);
     &SETTINGS
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Codegen {
+    Llvm,
+    Nvvm,
+}
+
+impl FromStr for Codegen {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "llvm" => Ok(Self::Llvm),
+            "nvvm" => Ok(Self::Nvvm),
+            _ => Err("choose llvm or nvvm"),
+        }
+    }
 }
 
 trait Value: Sized {

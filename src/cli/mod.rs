@@ -2,7 +2,10 @@
 
 mod cache;
 mod compile;
+mod doctor;
 mod install;
+mod profile;
+mod run;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -28,6 +31,10 @@ struct Arguments {
 enum Command {
     /// Compile and link OpenCL C or SPIR-V ahead of time, with no GPU
     Compile(compile::Arguments),
+    /// Run a program on this driver alone, with nothing installed
+    Run(run::Arguments),
+    /// Check the loader, CUDA, each device and the cache, and say how to mend what is wrong
+    Doctor,
     /// Register this driver with the system's OpenCL loader
     Install(install::Arguments),
     /// Remove this driver's registration
@@ -42,6 +49,8 @@ extern "C" fn verdigris_main() -> u8 {
     let words = compile::mark_build_options(std::env::args_os().collect());
     let run = || match Arguments::parse_from(words).command {
         Command::Compile(arguments) => compile::run(&arguments).map(|()| 0),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Doctor => doctor::run(),
         Command::Install(arguments) => install::install(&arguments).map(|()| 0),
         Command::Uninstall(arguments) => install::uninstall(&arguments).map(|()| 0),
         Command::Cache(arguments) => cache::run(&arguments).map(|()| 0),

@@ -20,7 +20,7 @@ pub mod target;
 use std::sync::Arc;
 
 pub use options::{Options, Stage};
-pub use recipe::Recipe;
+pub use recipe::{Generator, Recipe};
 
 use self::cache::Key;
 use self::llvm::ModuleExt;

@@ -1,4 +1,4 @@
-//! How `verdigris compile` may vary the pipeline. The driver follows the default recipe.
+//! How `verdigris compile` and `VERDIGRIS_CODEGEN` may vary the pipeline.
 
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::llvm::{self, Linkage, ModuleExt};
 use super::passes::standalone;
+use super::target::nvvm;
 use super::target::ptx::Machine;
+use crate::settings::{self, Codegen};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
+    pub generator: Generator,
     /// The code is for CUDA programs: it is one module, and a range is one grid with no offset.
     pub standalone: bool,
     /// The artifact holds the code generator's input in place of PTX.
@@ -18,6 +21,16 @@ pub struct Recipe {
     pub passes: Option<String>,
     /// The bitcode of a libdevice that replaces the built-in one.
     pub libdevice: Option<Vec<u8>>,
+}
+
+/// What turns IR into PTX. The default is what `VERDIGRIS_CODEGEN` says.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Generator(pub Codegen);
+
+impl Default for Generator {
+    fn default() -> Self {
+        Self(settings::get().codegen.unwrap_or(Codegen::Llvm))
+    }
 }
 
 impl Recipe {
@@ -31,11 +44,18 @@ impl Recipe {
 
     /// The passes to run where the driver would run `usual`.
     pub(super) fn passes<'a>(&'a self, usual: &'a str) -> &'a str {
-        self.passes.as_deref().unwrap_or(usual)
+        // libNVVM has an optimiser of its own.
+        let default = if self.generator.0 == Codegen::Nvvm { "no-op-module" } else { usual };
+        self.passes.as_deref().unwrap_or(default)
     }
 
     pub(super) fn emit(&self, module: &Module, machine: &Machine) -> Result<Vec<u8>, String> {
-        if self.stops_at_ir { Ok(module.to_string().into_bytes()) } else { machine.emit(module) }
+        match (self.generator.0, self.stops_at_ir) {
+            (Codegen::Llvm, false) => machine.emit(module),
+            (Codegen::Llvm, true) => Ok(module.to_string().into_bytes()),
+            (Codegen::Nvvm, false) => nvvm::compile(&nvvm::input(module, machine)?, machine),
+            (Codegen::Nvvm, true) => nvvm::input(module, machine).map(String::into_bytes),
+        }
     }
 }
 

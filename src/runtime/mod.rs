@@ -22,6 +22,7 @@ pub mod memory;
 mod object;
 mod platform;
 mod printf;
+pub mod profile;
 mod program;
 mod queue;
 mod range;

@@ -13,7 +13,8 @@ use clap::ValueEnum;
 use super::{Result, cannot};
 use crate::abi::{Artifact, Target};
 use crate::compiler::target::ptx;
-use crate::compiler::{self, Options, Outcome, Recipe, Stage, Unit, binary};
+use crate::compiler::{self, Generator, Options, Outcome, Recipe, Stage, Unit, binary};
+use crate::settings::Codegen;
 
 #[derive(clap::Args)]
 #[command(
@@ -41,6 +42,9 @@ pub struct Arguments {
     /// What a fatbin holds for each architecture
     #[arg(long, value_name = "CODE", value_delimiter = ',', default_value = "ptx,cubin")]
     fatbin: Vec<Code>,
+    /// The code generator: llvm, or nvvm for NVIDIA's libNVVM [default: VERDIGRIS_CODEGEN, or llvm]
+    #[arg(long, value_name = "NAME")]
+    codegen: Option<Codegen>,
     /// Take the math functions from this libdevice, not from the built-in one
     #[arg(long, value_name = "PATH")]
     libdevice: Option<PathBuf>,
@@ -193,7 +197,8 @@ impl Arguments {
     /// Refuses what the output could not honour.
     fn check(&self, kind: Kind, is_library: bool) -> Result {
         let for_opencl = matches!(kind, Kind::Binary | Kind::CHeader);
-        let has_recipe = self.passes.is_some() || self.libdevice.is_some();
+        let has_recipe =
+            self.passes.is_some() || self.libdevice.is_some() || self.codegen.is_some();
         let assembles =
             kind == Kind::Cubin || kind == Kind::Fatbin && self.fatbin.contains(&Code::Cubin);
         let is_output = |file| same_file::is_same_file(file, &self.output).unwrap_or(false);
@@ -205,8 +210,8 @@ impl Arguments {
             ),
             (
                 has_recipe && for_opencl,
-                "a binary holds the program before optimisation, so --passes and --libdevice \
-                 cannot change it",
+                "a binary holds the program before optimisation, so --codegen, --passes and \
+                 --libdevice cannot change it",
             ),
             (self.passes.is_some() && unoptimized, "-cl-opt-disable leaves no place for --passes"),
             (is_library && !for_opencl, "-create-library needs --emit binary or c-header"),
@@ -219,6 +224,7 @@ impl Arguments {
     fn recipe(&self, kind: Kind) -> Result<Recipe> {
         let read = |path: &PathBuf| std::fs::read(path).map_err(cannot("read", path));
         Ok(Recipe {
+            generator: self.codegen.map(Generator).unwrap_or_default(),
             standalone: true,
             stops_at_ir: kind == Kind::Llvm,
             passes: self.passes.clone(),

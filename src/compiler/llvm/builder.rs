@@ -8,7 +8,7 @@ use super::{Block, Opcode, Predicate, Type, Value};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
-pub struct Builder(LLVMBuilderRef);
+pub struct Builder(pub(super) LLVMBuilderRef);
 
 impl Builder {
     /// New instructions get the source location of `instruction`.

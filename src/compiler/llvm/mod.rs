@@ -13,6 +13,7 @@ macro_rules! llvm {
 }
 
 mod builder;
+mod details;
 mod function;
 mod module;
 mod types;

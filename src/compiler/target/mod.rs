@@ -1,4 +1,5 @@
 //! Code generation: the last step of the pipeline, and the only one that knows the device.
 
 pub mod host;
+pub mod nvvm;
 pub(crate) mod ptx;

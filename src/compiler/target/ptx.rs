@@ -64,6 +64,7 @@ pub struct Machine {
     machine: TargetMachine,
     /// The architecture that the code is for; 0 for the host.
     pub sm: u32,
+    pub(super) options: CodeOptions,
 }
 
 impl Machine {
@@ -89,7 +90,11 @@ impl Machine {
                 CodeModel::Default,
             )
             .ok_or("LLVM has no NVPTX back end")?;
-        Ok(Self { machine, sm: if target == Target::Host { 0 } else { sm } })
+        Ok(Self {
+            machine,
+            options: options.clone(),
+            sm: if target == Target::Host { 0 } else { sm },
+        })
     }
 
     pub fn adopt(&self, module: &Module) {

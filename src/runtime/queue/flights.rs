@@ -8,7 +8,7 @@ use super::Queue;
 use crate::backend::{Epilogue, Fence, Stream};
 use crate::process;
 use crate::runtime::command::Work;
-use crate::runtime::{Error, Event, Result};
+use crate::runtime::{Error, Event, Result, profile};
 
 /// After this much [`Work::weight`], issuing also retires, so that a program that never waits holds
 /// a bounded amount.
@@ -49,7 +49,8 @@ impl Queue {
         event: Option<&Arc<Event>>,
         blocking: bool,
     ) -> Result<u64> {
-        let timed = self.is_profiling() && event.is_some_and(|event| event.is_timed());
+        let timed =
+            self.is_profiling() && event.is_some_and(|event| event.is_timed()) || profile::is_on();
         let submitted = if timed { process::now() } else { 0 };
         let mut waits = Vec::new();
         for event in wait_list {
@@ -239,6 +240,9 @@ impl Queue {
                 (Some(error), event) => event.iter().for_each(|event| event.fail(error)),
                 (None, event) => {
                     flight.epilogues.drain(..).for_each(|epilogue| epilogue());
+                    if profile::is_on() {
+                        profile::record(self, &flight.work, flight.timing.interval());
+                    }
                     if let Some(event) = event {
                         *last_end = event.complete(flight.timing.interval(), *last_end);
                     }

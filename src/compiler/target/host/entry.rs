@@ -25,7 +25,8 @@ pub fn wrap_kernels<'c>(
 ) -> Result<Vec<Wrapper<'c>>, BuilderError> {
     let mut wrappers = Vec::new();
     for function in module.get_functions().collect::<Vec<_>>() {
-        let is_kernel = function.get_call_conventions() == LLVMCallConv::LLVMPTXKernelCallConv as _;
+        let is_kernel =
+            function.get_call_conventions() == LLVMCallConv::LLVMPTXKernelCallConv as u32;
         function.set_call_conventions(LLVMCallConv::LLVMCCallConv as _);
         let calls = instructions_of(function).into_iter().flat_map(CallSiteValue::try_from);
         calls.for_each(|call| call.set_call_convention(LLVMCallConv::LLVMCCallConv as _));

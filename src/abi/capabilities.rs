@@ -66,6 +66,8 @@ const TABLE: &[Capability] = &[
     extension("cl_khr_spirv_linkonce_odr"),
     extension("cl_khr_spirv_no_integer_wrap_decoration"),
     Capability { version: [1, 0, 2], ..extension("cl_ext_buffer_device_address") },
+    Capability { version: [0, 9, 8], ..extension("cl_khr_command_buffer") },
+    Capability { version: [0, 9, 5], ..extension("cl_khr_command_buffer_mutable_dispatch") },
     cuda_extension("cl_verdigris_cuda_sharing"),
     cuda_extension("cl_khr_device_uuid"),
     cuda_extension("cl_khr_pci_bus_info"),

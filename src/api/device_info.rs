@@ -99,6 +99,15 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => size(if device.is_gpu() { 1000 } else { 1 }),
         CL_DEVICE_PRINTF_BUFFER_SIZE => size(printf::CAPACITY),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::of(true),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => Answer::of(
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR,
+        ),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            Answer::of(Queue::supported_properties())
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => ulong(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => Answer::of(CommandBuffer::UPDATABLE),
         _ => return None,
     })
 }

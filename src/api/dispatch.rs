@@ -90,6 +90,13 @@ macro_rules! extensions {
 }
 
 extensions! {
+    command_buffer: clCreateCommandBufferKHR, clRetainCommandBufferKHR, clReleaseCommandBufferKHR,
+        clFinalizeCommandBufferKHR, clEnqueueCommandBufferKHR, clGetCommandBufferInfoKHR,
+        clUpdateMutableCommandsKHR, clGetMutableCommandInfoKHR;
+    record: clCommandBarrierWithWaitListKHR, clCommandCopyBufferKHR, clCommandCopyBufferRectKHR,
+        clCommandCopyBufferToImageKHR, clCommandCopyImageToBufferKHR, clCommandCopyImageKHR,
+        clCommandFillBufferKHR, clCommandFillImageKHR, clCommandSVMMemcpyKHR, clCommandSVMMemFillKHR,
+        clCommandNDRangeKernelKHR;
     kernel: clGetKernelSubGroupInfo as clGetKernelSubGroupInfoKHR, clSetKernelArgDevicePointerEXT;
     launch: clGetKernelSuggestedLocalWorkSize as clGetKernelSuggestedLocalWorkSizeKHR;
     memory: clCreateBufferFromCudaPointerVERDIGRIS;

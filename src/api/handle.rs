@@ -62,6 +62,8 @@ objects! {
     Program "program" CL_INVALID_PROGRAM |program| Some(&program.context);
     Kernel "kernel" CL_INVALID_KERNEL |kernel| Some(&kernel.program.context);
     Event "event" CL_INVALID_EVENT |event| Some(&event.context);
+    CommandBuffer "command buffer" CL_INVALID_COMMAND_BUFFER_KHR |buffer| Some(&buffer.queue.context);
+    Command "mutable command" CL_INVALID_MUTABLE_COMMAND_KHR |command| Some(&command.queue.context);
 }
 
 #[repr(transparent)]

@@ -6,6 +6,7 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
+mod command_buffer;
 mod context;
 mod device;
 mod device_info;
@@ -24,6 +25,7 @@ mod pointers;
 mod program;
 mod program_info;
 mod queue;
+mod record;
 mod sampler;
 mod svm;
 mod transfer;

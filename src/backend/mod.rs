@@ -137,6 +137,12 @@ pub trait Stream: Send {
 
     fn launch(&mut self, launch: &Launch) -> Result<()>;
 
+    /// Says that the following launches are a recorded sequence, which is likely to come again, and
+    /// then that it has ended.
+    fn set_replaying(&mut self, _replaying: bool) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether launches are being gathered to go to the device together. A fence ends the batch.
     fn is_batching(&self) -> bool {
         false

@@ -12,6 +12,7 @@ mod error;
 mod addresses;
 mod callbacks;
 pub mod command;
+mod command_buffer;
 mod context;
 mod device;
 mod event;
@@ -30,6 +31,7 @@ mod sampler;
 mod svm;
 
 pub use callbacks::Destructors;
+pub use command_buffer::{Command, CommandBuffer, Updates};
 pub use context::{Context, Notify};
 pub use device::{Device, limits};
 pub use error::{Error, Result, error_name};

@@ -41,6 +41,9 @@ pub struct Batcher {
     last_launch: Instant,
     /// Whether the last operation was a launch that went into a batch.
     gathering: bool,
+    /// Whether launches come from a command buffer. They then wait in `recorded`, to go as one graph.
+    pub replaying: bool,
+    recorded: Vec<Node>,
 }
 
 struct Shared {
@@ -90,6 +93,8 @@ impl Batcher {
             run: 0,
             last_launch: Instant::now(),
             gathering: false,
+            replaying: false,
+            recorded: Vec::new(),
         }
     }
 
@@ -103,6 +108,10 @@ impl Batcher {
 
     pub fn launch(&mut self, launch: &Launch) -> Result<()> {
         let (node, stream, now) = (Node::new(launch)?, &self.shared.stream, Instant::now());
+        if self.replaying && settings::get().batching {
+            self.recorded.push(node);
+            return Ok(());
+        }
         let mut state = self.shared.state.lock();
         let continues = self.enabled && now - self.last_launch < MAX_GAP;
         // A pause costs a long run only the batch in hand, since the runtime pauses too, to retire.
@@ -139,6 +148,11 @@ impl Batcher {
         self.gathering = false;
         if !state.pending.is_empty() {
             state.send(&self.shared.stream)?;
+        }
+        match &std::mem::take(&mut self.recorded)[..] {
+            [] => {}
+            [only] => only.launch(&self.shared.stream)?,
+            nodes => state.graphs.run(&self.shared.stream, nodes)?,
         }
         if interrupts {
             self.run = 0;

@@ -201,7 +201,15 @@ impl Graphs {
         let fits = |chain: &Chain| chain.signature == signature && chain.has_functions_of(nodes);
         let found = self.chains.iter().position(fits);
         // The newest chain is probably still running, and updating it would wait for it.
-        if let Some(index) = found.filter(|index| index + 1 < self.chains.len()) {
+        let usable = |&index: &usize| {
+            index + 1 < self.chains.len()
+                || self.chains[index]
+                    .nodes
+                    .iter()
+                    .zip(nodes)
+                    .all(|((_, held), node)| held.matches(node))
+        };
+        if let Some(index) = found.filter(usable) {
             let mut chain = self.chains.remove(index);
             return chain.update(nodes).ok().map(|()| chain);
         }

@@ -75,6 +75,12 @@ impl Stream for CudaStream {
         self.batcher.launch(launch)
     }
 
+    fn set_replaying(&mut self, replaying: bool) -> Result<()> {
+        let _current = self.begin(true)?;
+        self.batcher.replaying = replaying;
+        Ok(())
+    }
+
     fn is_batching(&self) -> bool {
         self.batcher.is_batching()
     }

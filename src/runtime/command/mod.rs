@@ -121,7 +121,10 @@ impl Work {
             },
             Self::Launch(launch) => launch.run(stream, epilogues)?,
             Self::Sequence(works) => {
-                works.iter_mut().try_for_each(|work| work.run(slot, stream, epilogues))?
+                stream.set_replaying(true)?;
+                let outcome =
+                    works.iter_mut().try_for_each(|work| work.run(slot, stream, epilogues));
+                outcome.and(Ok(stream.set_replaying(false)?))?;
             }
         }
         Ok(())

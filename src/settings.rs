@@ -38,6 +38,8 @@ settings! {
     "VERDIGRIS_PLATFORM_VENDOR" platform_vendor: Option<String> = None;
     /// Options added to every build and compile, such as `-g` for CUDA's tools.
     "VERDIGRIS_BUILD_OPTIONS" build_options: Option<String> = None;
+    /// The most memory that a device reports, in MiB, for programs that size their buffers by it.
+    "VERDIGRIS_MEMORY_MIB" memory_megabytes: Option<u64> = None;
     /// A folder that receives the source, IR and PTX of each program.
     "VERDIGRIS_DUMP" dump: Option<PathBuf> = None;
     /// A file that receives the times of all commands. `verdigris run --profile` sets and reads it.

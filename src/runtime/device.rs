@@ -27,6 +27,7 @@ pub mod limits {
 pub struct Device {
     pub header: Header,
     pub(super) backend: Arc<dyn backend::Device>,
+    info: DeviceInfo,
     /// Idle streams for [`Self::run_now`].
     streams: Mutex<Vec<Box<dyn Stream>>>,
     queues: Mutex<Vec<Weak<Queue>>>,
@@ -35,11 +36,22 @@ pub struct Device {
 impl Device {
     pub(super) fn new(backend: Arc<dyn backend::Device>) -> Arc<Self> {
         let header = Header::new(Kind::Device);
-        Arc::new(Self { header, backend, streams: Mutex::default(), queues: Mutex::default() })
+        let mut info = backend.info().clone();
+        if let Some(megabytes) = crate::settings::get().memory_megabytes {
+            info.memory_bytes = info.memory_bytes.min(megabytes.max(1).saturating_mul(1 << 20));
+            info.max_allocation_bytes = info.max_allocation_bytes.min(info.memory_bytes);
+        }
+        Arc::new(Self {
+            header,
+            backend,
+            info,
+            streams: Mutex::default(),
+            queues: Mutex::default(),
+        })
     }
 
     pub fn info(&self) -> &DeviceInfo {
-        self.backend.info()
+        &self.info
     }
 
     pub fn target(&self) -> Target {

@@ -14,6 +14,7 @@ GROUPS = {
         vectors""",
     "modern": """c11_atomics cl_ext_cxx_for_opencl cl_khr_kernel_clock generic_address_space non_uniform_work_group
         spirv_new subgroups svm workgroups""",
+    "extensions": "cl_ext_buffer_device_address cl_khr_command_buffer cl_khr_mutable_dispatch",
 }
 
 ARGUMENTS = {suite: ["small_images"] for suite in IMAGE_SUITES.split()}

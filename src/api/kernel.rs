@@ -93,11 +93,12 @@ pub fn with_argument(
         (ArgumentKind::Global | ArgumentKind::Constant, _) if memory().is_null() => {
             set(Argument::Pointer(0))
         }
-        (_, None) => fail!(CL_INVALID_ARG_VALUE, "the value for `{name}` is null"),
+
         (ArgumentKind::Value { .. }, Some(bytes)) => set(Argument::Bytes(bytes)),
         (ArgumentKind::Sampler, _) => set(Argument::Sampler(
             &*value.cast::<Handle<Sampler>>().get().unwrap_or_default().borrow()?,
         )),
+        (_, None) => fail!(CL_INVALID_ARG_VALUE, "the value for `{name}` is null"),
         _ => set(Argument::Object(&*memory().borrow()?, 0)),
     }
 }
@@ -130,9 +131,15 @@ pub extern "C" fn clSetKernelArgDevicePointerEXT(
     index: cl_uint,
     address: cl_ulong,
 ) -> cl_int {
-    call(kernel, |kernel| match kernel.program.context.buffer_at(address) {
-        Some((buffer, inside)) => kernel.set(index as usize, Argument::Object(&buffer, inside)),
-        None => kernel.set(index as usize, Argument::Pointer(address as usize)),
+    call(kernel, |kernel| {
+        let index = index as usize;
+        let ArgumentInfo { kind, name, .. } = kernel.argument(index)?;
+        let is_pointer = matches!(kind, ArgumentKind::Global | ArgumentKind::Constant);
+        ensure!(is_pointer, CL_INVALID_ARG_INDEX, "`{name}` is no pointer to global memory");
+        match kernel.program.context.buffer_at(address) {
+            Some((buffer, inside)) => kernel.set(index, Argument::Object(&buffer, inside)),
+            None => kernel.set(index, Argument::Pointer(address as usize)),
+        }
     })
 }
 

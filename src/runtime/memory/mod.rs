@@ -18,7 +18,7 @@ pub use mapping::{Mapped, check_map_flags};
 pub use region::{Rectangle, Region};
 use store::{Backing, Store};
 
-use super::{Context, Destructors, Header, Kind, Result};
+use super::{Context, Destructors, Error, Header, Kind, Result};
 use crate::backend::{ALIGNMENT, Address, Place};
 
 /// From this size, a released object's memory comes back as soon as its commands end, rather than
@@ -54,7 +54,10 @@ impl Memory {
         context.check_allocation(size)?;
         let extent = [size, 1, 1];
         let backing = match host.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0) {
-            Some(address) => match context.shared_block(address.value(), size)? {
+            Some(address) => match context
+                .shared_block(address.value(), size)
+                .map_err(|error| Error { code: CL_INVALID_BUFFER_SIZE, ..error })?
+            {
                 Some(block) => Backing::Fixed { address, _owner: Some(block) },
                 None => Backing::Host { address, pitch: [size; 2] },
             },

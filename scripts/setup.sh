@@ -85,6 +85,14 @@ need_build_tools() {
     need_cuda_files
 }
 
+# tests/spirv needs an assembler, and the newest release of Khronos's translator with the clang that goes with it.
+need_spirv_tools() {
+    need_packages spirv-tools
+    local release
+    release=$(apt-cache pkgnames llvm-spirv- | sed -n 's/^llvm-spirv-\([0-9]*\)$/\1/p' | sort -n | tail -1)
+    need_packages "llvm-spirv-$release" "clang-$release"
+}
+
 build_driver() { cargo build --release --manifest-path "$root/Cargo.toml" "$@" >&2; }
 
 # Builds the given targets of tests/Makefile (all by default) into target/tests.

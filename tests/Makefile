@@ -9,14 +9,16 @@ HARNESS := $(patsubst %.c,$(DEST)/objects/%.o,$(wildcard harness/*.c))
 BENCH := $(patsubst %.c,$(DEST)/objects/%.o,$(wildcard bench/*.c))
 HEADERS := $(wildcard harness/*.h bench/*.h ../include/*/*.h)
 
-.PHONY: all api bench hello links
+.PHONY: all api spirv bench hello links
 .SECONDARY:
-all: api hello $(DEST)/bin/kernels-linked-directly $(DEST)/subject $(DEST)/builtin_speed/builtin_speed bench
+all: api spirv hello $(DEST)/bin/kernels-linked-directly $(DEST)/subject $(DEST)/builtin_speed/builtin_speed bench
 	ln -sfr $(wildcard $(RELEASE)/opencl-1-1-client) $(DEST)/bin/
 api: $(PROGRAMS) links
 bench: $(DEST)/bench/bench links
 	ln -sfr bench/kernels $(wildcard bench/*.py) $(DEST)/bench/
 hello: $(DEST)/hello
+spirv:
+	$(MAKE) -C spirv
 
 links:
 	mkdir -p $(DEST)

@@ -85,7 +85,7 @@ KERNEL(control_flow) {
     uint state = in[ID];
 #pragma unroll 2
     for (uint turn = 0; turn < in[ID + 1] % 20; turn++) {
-        switch (state % 7) {
+        switch ((int)state % 7) {
         case 0:
         case 3: continue;
         case 1: state += turn; break;

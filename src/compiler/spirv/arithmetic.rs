@@ -4,7 +4,7 @@ use rspirv::spirv::{Decoration, FPFastMathMode, Op};
 
 use super::Result;
 use super::translator::{Translator, Value};
-use super::types::{INT, Type};
+use super::types::{INT, SIZE, Type};
 
 /// The error that OpenCL allows by default, which clang notes on a division of floats.
 const DIVISION_ERROR: &str = ", !fpmath !{float 2.5}";
@@ -257,6 +257,15 @@ impl Translator<'_> {
             Op::SatConvertSToU => ("", true, false),
             Op::SatConvertUToS => ("", false, true),
             _ => {
+                // A pointer and a vector of integers meet in an integer.
+                let is_vector = |ty: &Type| ty.lanes() > 1;
+                let value = if is_pointer(&value.ty) && is_vector(&ty) {
+                    self.cast("ptrtoint", &value, &SIZE)?
+                } else if is_vector(&value.ty) && is_pointer(&ty) {
+                    self.cast("bitcast", &value, &SIZE)?
+                } else {
+                    value
+                };
                 let name = match (is_pointer(&value.ty), is_pointer(&ty)) {
                     (true, true) => "addrspacecast",
                     (true, false) => "ptrtoint",

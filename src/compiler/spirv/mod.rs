@@ -39,7 +39,7 @@ use crate::abi::Target;
 type Result<T> = std::result::Result<T, String>;
 
 /// The versions that we read are 1.n for these n.
-pub const MINOR_VERSIONS: RangeInclusive<u32> = 0..=4;
+pub const MINOR_VERSIONS: RangeInclusive<u32> = 0..=6;
 
 /// Starts the comment that names a line's instruction.
 const SIGNATURE: &str = "; from ";

@@ -14,7 +14,17 @@ type Row = (Option<&'static str>, &'static [Capability], &'static [&'static CStr
 const TABLE: &[Row] = &[
     (
         None,
-        &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, Vector16],
+        &[
+            Addresses,
+            Float16Buffer,
+            Int8,
+            Int16,
+            Int64,
+            Kernel,
+            Linkage,
+            UniformDecoration,
+            Vector16,
+        ],
         &[c"SPV_KHR_linkonce_odr", c"SPV_KHR_no_integer_wrap_decoration"],
     ),
     (

@@ -231,6 +231,30 @@ TEST(common_math) {
     }
 }
 
+TEST(low_bits_of_a_float_result) {
+    cl_kernel k = kernel_from(R"(
+        typedef struct __attribute__((packed)) { int before; double value; } Packed;
+        kernel void k(global Packed *packed, global uint *word, global ushort *half_word, global uchar *byte, double x) {
+            packed->value = x + x;
+            *word = as_ulong(x * x);
+            *half_word = as_uint((float)x + 1);
+            *byte = as_uint((float)x * 3);
+        })",
+                              NULL);
+    cl_mem packed = zeros(12), word = zeros(4), half_word = zeros(2), byte = zeros(1);
+    union {
+        double doubles[2];
+        float floats[2];
+        cl_uint words[4];
+    } wide = {.doubles = {10.1 + 10.1, 10.1 * 10.1}}, narrow = {.floats = {10.1f + 1, 10.1f * 3}};
+    ARGS(k, packed, word, half_word, byte, 10.1);
+    launch(k, 1, 1);
+    CHECK_BUFFER(cl_uint, packed, 3, i ? wide.words[i - 1] : 0);
+    CHECK_BUFFER(cl_uint, word, 1, wide.words[2]);
+    CHECK_BUFFER(cl_ushort, half_word, 1, narrow.words[0]);
+    CHECK_BUFFER(cl_uchar, byte, 1, narrow.words[1]);
+}
+
 TEST(integer_division_by_zero_does_not_trap) {
     cl_kernel k = kernel_from(R"(
         kernel void k(global int *out, int zero, int lowest, int minus_one) {

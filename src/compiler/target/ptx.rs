@@ -114,8 +114,8 @@ impl Machine {
     pub fn emit(&self, module: &Module) -> Result<Vec<u8>, String> {
         let text = self.machine.write_to_memory_buffer(module, FileType::Assembly);
         let text = text.map_err(|message| message.to_string())?;
-        let text = text.as_slice();
-        Ok(text.strip_suffix(b"\0").unwrap_or(text).to_vec())
+        let text = String::from_utf8_lossy(text.as_slice());
+        Ok(super::narrow_stores::make_explicit(text.trim_end_matches('\0')).into_bytes())
     }
 }
 

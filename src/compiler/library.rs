@@ -15,9 +15,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::{Linkage, Module};
 
+use super::llvm::read_text;
 use crate::abi::Target;
 
 static TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/kernel-lib.text"));
@@ -40,9 +40,7 @@ pub fn link(module: &Module, target: Target) -> Result<(), String> {
         return Ok(());
     }
 
-    let text = selection.into_text();
-    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "builtins");
-    let library = module.get_context().create_module_from_ir(buffer);
+    let library = read_text(module.get_context(), &selection.into_text());
     let library = library.map_err(|error| format!("the builtin library is invalid: {error}"))?;
     library.set_triple(&module.get_triple());
     library.set_data_layout(&module.get_data_layout());
@@ -133,7 +131,7 @@ impl Selection {
             }
             out.push_str(rest);
         }
-        types + &others + "\0"
+        types + &others
     }
 }
 
@@ -166,9 +164,7 @@ mod tests {
     const GPU: Target = Target::Cuda { sm: 90, driver: 12040 };
 
     fn linked<'a>(context: &'a Context, program: &str, target: Target) -> Module<'a> {
-        let text = format!("{program}\0");
-        let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "program");
-        let module = context.create_module_from_ir(buffer).unwrap();
+        let module = read_text(context, program).unwrap();
         link(&module, target).unwrap();
         module.verify().unwrap();
         module

@@ -29,7 +29,7 @@ use llvm_sys::prelude::LLVMDiagnosticInfoRef;
 pub use builder::Builder;
 pub use function::{Block, Site};
 pub use llvm_sys::{LLVMIntPredicate as Predicate, LLVMLinkage as Linkage, LLVMOpcode as Opcode};
-pub use module::{ModuleExt, read_bitcode};
+pub use module::{ModuleExt, read_bitcode, read_text};
 pub use types::Type;
 pub use value::Value;
 

@@ -2,12 +2,13 @@
 
 use std::ffi::CString;
 
-use inkwell::context::Context;
+use inkwell::context::{AsContextRef, Context};
 use inkwell::module::Module;
+use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::LLVMModuleRef;
 use llvm_sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout};
 
-use super::{Type, Value, list};
+use super::{Type, Value, list, take_string};
 
 unsafe extern "C" {
     fn vg_merge_address_space(module: LLVMModuleRef, from: u32, to: u32);
@@ -25,6 +26,22 @@ pub fn read_bitcode<'c>(context: &'c Context, bitcode: &[u8]) -> Result<Module<'
     };
     llvm!(LLVMDisposeMemoryBuffer(buffer));
     module.ok_or_else(|| "the program's IR cannot be read".into())
+}
+
+/// inkwell's own reader leaks its copy of the text.
+pub fn read_text<'c>(context: impl AsContextRef<'c>, text: &str) -> Result<Module<'c>, String> {
+    let (start, name) = (text.as_ptr().cast(), c"text".as_ptr());
+    let buffer = llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(start, text.len(), name));
+    let (mut module, mut error) = (std::ptr::null_mut(), std::ptr::null_mut());
+    // SAFETY: the parser borrows the buffer, and we own the module or the message that it makes.
+    let module = unsafe {
+        match LLVMParseIRInContext2(context.as_ctx_ref(), buffer, &mut module, &mut error) {
+            0 => Ok(Module::new(module)),
+            _ => Err(take_string(error)),
+        }
+    };
+    llvm!(LLVMDisposeMemoryBuffer(buffer));
+    module
 }
 
 fn c_name(name: &str) -> CString {

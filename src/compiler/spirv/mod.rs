@@ -24,7 +24,6 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use rspirv::spirv::{Decoration, Op};
 
@@ -99,10 +98,7 @@ fn translate<'c>(context: &'c Context, request: &Request) -> Result<Module<'c>> 
     translator.append(&empty.to_string());
     translator.run().map_err(|cause| translator.this.blame(cause))?;
 
-    let text = translator.finish();
-    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "SPIR-V");
-    let module =
-        context.create_module_from_ir(buffer).map_err(|error| explain(&error.to_string()))?;
+    let module = llvm::read_text(context, &translator.finish()).map_err(|error| explain(&error))?;
     module.verify().map_err(|error| {
         format!(
             "the SPIR-V module is not valid (%vN and %bN stand for id N): {}",

@@ -205,14 +205,19 @@ impl Queue {
     fn abandon(&self, mut error: Error) -> Error {
         let flights = self.flights.lock();
         let (issued, in_flight) = (flights.issued, !flights.commands.is_empty());
-        let mut kernels: Vec<_> =
-            flights.commands.iter().flat_map(|flight| flight.work.kernel_names()).collect();
+        drop(flights);
+        // A fault stops the whole device, so the kernel may be another queue's.
+        let mut kernels = Vec::new();
+        for queue in self.device.queues() {
+            let commands = &queue.flights.lock().commands;
+            let names = commands.iter().flat_map(|flight| flight.work.kernel_names());
+            kernels.extend(names.map(String::from));
+        }
         kernels.sort_unstable();
         kernels.dedup();
         if !kernels.is_empty() {
             error.message += &format!(", with these kernels in flight: {}", kernels.join(", "));
         }
-        drop(flights);
         if in_flight {
             self.context.report(error.message.clone());
         }

@@ -21,20 +21,24 @@ static BUSY_THREADS: AtomicUsize = AtomicUsize::new(0);
 /// Installs the hooks. Call it after loading CUDA: exit handlers run in reverse order, and ours must
 /// run while CUDA still works.
 pub fn attach() {
-    unsafe extern "C" {
-        /// `atexit` would go to the `__cxa_atexit` of the compiler's glue, which registers nothing.
-        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
-    }
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         // The library has its own copy of `std`, so this hook is not the application's.
         std::panic::set_hook(Box::new(|panic| settings::log(format_args!("{panic}"))));
-        // SAFETY: both handlers only touch atomics, and the library is never unloaded.
-        unsafe {
-            on_exit(wait_for_threads, std::ptr::null_mut());
-            libc::pthread_atfork(None, None, Some(on_fork));
-        }
+        wait_at_exit();
+        // SAFETY: the handler only touches an atomic, and the library is never unloaded.
+        unsafe { libc::pthread_atfork(None, None, Some(on_fork)) };
     });
+}
+
+/// Has `exit` wait for [`busy`] threads before it runs the handlers registered so far.
+pub fn wait_at_exit() {
+    unsafe extern "C" {
+        /// `atexit` would go to the `__cxa_atexit` of the compiler's glue, which registers nothing.
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
+    // SAFETY: the handler only touches atomics, and the library is never unloaded.
+    unsafe { on_exit(wait_for_threads, std::ptr::null_mut()) };
 }
 
 extern "C" fn wait_for_threads(_status: c_int, _: *mut c_void) {

@@ -3,8 +3,8 @@
 use std::any::Any;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Once};
 
 use cudarc::driver::sys::CUfunction_attribute::*;
 use cudarc::driver::sys::CUjit_option::*;
@@ -15,10 +15,27 @@ use super::driver::{Raw, failure};
 use super::memory::with_pool_emptied;
 use crate::abi::{AssemblyOptions, KernelInfo};
 use crate::backend::{Assembly, Error, Function, Module, Resources, Result};
+use crate::process;
 
 const LOG_BYTES: usize = 64 << 10;
 
+/// The assembler is a library that CUDA loads late. It registers destructors as it loads and as it
+/// first runs, and `exit` must not run them under a build.
 pub fn assemble(gpu: &Gpu, ptx: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
+    static LOADED: Once = Once::new();
+    static HAS_RUN: Once = Once::new();
+    LOADED.call_once(|| {
+        // SAFETY: CUDA would load it next. If it is missing, CUDA says so.
+        unsafe { libc::dlopen(c"libnvidia-ptxjitcompiler.so.1".as_ptr(), libc::RTLD_LAZY) };
+        process::wait_at_exit();
+    });
+    let _busy = process::busy().ok_or_else(|| failure("the process is exiting"))?;
+    let assembly = link(gpu, ptx, options);
+    HAS_RUN.call_once(process::wait_at_exit);
+    assembly
+}
+
+fn link(gpu: &Gpu, ptx: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
     let _current = gpu.enter()?;
     let mut ptx = [ptx, b"\0"].concat();
     let (mut errors, mut report) = (vec![0u8; LOG_BYTES], vec![0u8; LOG_BYTES]);

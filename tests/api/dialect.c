@@ -35,13 +35,17 @@ TEST(lax_types) {
         })");
 }
 
-TEST(long_long_has_64_bits) { check_gives(8, "kernel void k(global int *out) { *out = sizeof(long long); }"); }
+TEST(long_long_has_64_bits) {
+    need_verdigris();
+    check_gives(8, "kernel void k(global int *out) { *out = sizeof(long long); }");
+}
 
 TEST(inline_function_that_is_not_inlined) {
     const char *source = R"(
         inline __attribute__((noinline)) int next(int x) { return x + 1; }
         kernel void k(global int *out) { *out = next(*out); })";
     check_gives(1, source);
+    need_verdigris();
     CHECK_BUFFER(cl_int, run(kernel_from(source, "-cl-opt-disable"), 1), 1, 1);
 }
 

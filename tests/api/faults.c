@@ -2,12 +2,12 @@
 #include "harness.h"
 #include <dlfcn.h>
 
-static _Atomic(char *) report;
+static atomic_bool named;
 static cl_event fated[2];
 static atomic_int told;
 
-static void CL_CALLBACK keep_first(const char *message, const void *, size_t, void *) {
-    if (!report) report = strdup(message);
+static void CL_CALLBACK look_for_name(const char *message, const void *, size_t, void *) {
+    if (strstr(message, "stray")) named = true;
 }
 
 static void CL_CALLBACK note_status(cl_event, cl_int status, void *) { told = status; }
@@ -20,7 +20,7 @@ static void wait_for_failure(int thread) {
 TEST_AS(ISOLATED, stray_write_fails_its_event_and_wakes_every_waiter) {
     need_gpu();
     need_verdigris();
-    context = MAKE(clCreateContext, NULL, 1, &device, keep_first, NULL);
+    context = MAKE(clCreateContext, NULL, 1, &device, look_for_name, NULL);
     queue = queue_with(0);
     cl_command_queue other = queue_with(0);
     cl_program program = build(R"(
@@ -36,8 +36,7 @@ TEST_AS(ISOLATED, stray_write_fails_its_event_and_wakes_every_waiter) {
     OK(clEnqueueFillBuffer(other, data, "", 1, 0, 4, 1, &fated[0], &fated[1]));
     OK(clSetEventCallback(fated[0], CL_COMPLETE, note_status, NULL));
     in_threads(8, wait_for_failure);
-    EVENTUALLY(told < 0 && report);
-    CHECK_CONTAINS(report, "stray");
+    EVENTUALLY(told < 0 && named);
     CHECK(clEnqueueReadBuffer(queue, data, CL_TRUE, 0, 4, allocate(4), 0, NULL, NULL) < 0);
 }
 

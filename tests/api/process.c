@@ -74,8 +74,9 @@ TEST_AS(ISOLATED, exit_during_a_build) {
 static cl_mem kept;
 
 static void release_at_exit(void) {
-    if (clFinish(queue) || clReleaseMemObject(kept) || clReleaseCommandQueue(queue) || clReleaseContext(context))
-        _exit(1);
+    // This may fail, since CUDA has shut down, but it must return.
+    clFinish(queue);
+    if (clReleaseMemObject(kept) || clReleaseCommandQueue(queue) || clReleaseContext(context)) _exit(1);
 }
 
 // C++ programs release their global objects after the driver's own exit handler has run.

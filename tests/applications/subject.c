@@ -1,7 +1,7 @@
 // The program that applications/cuda-tools examines.
 #include "harness.h"
 
-static void scale(const char *options, size_t items) {
+static void run_scale(const char *options, size_t items) {
     cl_program program = build("kernel void scale(global int *data, int factor) {\n"
                                "    int i = get_global_id(0);\n"
                                "    int product = i * factor;\n"
@@ -15,8 +15,8 @@ static void scale(const char *options, size_t items) {
     CHECK_BUFFER(cl_int, data, 100, 7 * i);
 }
 
-TEST(with_lines) { scale("-g", 100); }
+TEST(with_lines) { run_scale("-g", 100); }
 
-TEST(with_variables) { scale("-g -cl-opt-disable", 100); }
+TEST(with_variables) { run_scale("-g -cl-opt-disable", 100); }
 
-TEST(one_item_too_many) { scale("-g", 101); }
+TEST(one_item_too_many) { run_scale("-g", 101); }

@@ -82,6 +82,8 @@ need_build_tools() {
     need_packages llvm-22-dev clang-22 libclang-22-dev libpolly-22-dev libzstd-dev zlib1g-dev libffi-dev libxml2-dev \
         g++ make ocl-icd-opencl-dev "$@"
     need_rust
+    # The build and clippy each run the build script, and share its builtin library here.
+    export VERDIGRIS_BUILD_CACHE=${VERDIGRIS_BUILD_CACHE:-$root/target/kernel-lib}
     need_cuda_files
 }
 

@@ -110,7 +110,9 @@ TEST_AS(UNOPENED, setting_adds_options) {
     setenv("VERDIGRIS_BUILD_OPTIONS", "-DB=20", 1);
     open_device();
     need_verdigris();
-    CHECK_EQ(value_of("A + B", "-DA=1"), 21);
+    cl_program program = program_from("kernel void k(global int *out) { *out = A + B; }");
+    OK(clBuildProgram(program, 0, NULL, "-DA=1", NULL, NULL));
+    CHECK_EQ(result_of(program), 21);
     CHECK_EQ(result_of(linked(NULL, compiled("kernel void k(global int *out) { *out = B; }", NULL), NULL)), 20);
 }
 

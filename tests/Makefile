@@ -22,7 +22,7 @@ spirv:
 
 links:
 	mkdir -p $(DEST)
-	ln -sfr run data cts applications ../examples ../scripts/with-driver $(RELEASE)/libverdigris.so \
+	ln -sfr run command data cts applications ../examples ../scripts/with-driver $(RELEASE)/libverdigris.so \
 	    $(wildcard $(RELEASE)/verdigris) $(DEST)/
 
 $(DEST)/objects/%.o: %.c $(HEADERS)

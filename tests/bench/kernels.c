@@ -115,6 +115,13 @@ static void reset(const Instance *instance) {
 static cl_program program_of(const struct Case *c) {
     for (const struct Case *earlier = cases; earlier < c; earlier++)
         if (earlier->on[0] && !strcmp(earlier->file, c->file)) return earlier->on[current_side()]->program;
+    if (getenv("BENCH_SPIRV") && is_verdigris()) {
+        size_t size;
+        void *module = read_file(beside_program(format("../spirv/bench-%s.spv", c->file)), &size);
+        cl_program program = MAKE(clCreateProgramWithIL, context, module, size);
+        OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+        return program;
+    }
     return build(read_file(beside_program(format("kernels/%s.cl", c->file)), NULL), NULL);
 }
 

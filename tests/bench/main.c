@@ -7,7 +7,8 @@
 static const char *usage =
     "Usage: with-driver verdigris,nvidia bench [--tiny] [PATTERN...]\n"
     "Runs Verdigris and one other platform in turn, checks each result and prints median times as Markdown.\n"
-    "A PATTERN is `kernels`, `host`, or a shell pattern for the names of rows.\n";
+    "A PATTERN is `kernels`, `host`, or a shell pattern for the names of rows.\n"
+    "With BENCH_SPIRV=1, Verdigris gets the kernels as SPIR-V.\n";
 
 bool tiny;
 static char **patterns;

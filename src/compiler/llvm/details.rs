@@ -154,6 +154,20 @@ impl Builder {
         Value(llvm!(LLVMBuildSelect(self.0, condition.0, then.0, otherwise.0, c"".as_ptr())))
     }
 
+    /// The lanes of a vector, or the scalar itself.
+    pub fn lanes(&self, value: Value) -> Vec<Value> {
+        let index = Type(llvm!(LLVMInt32TypeInContext(value.ty().context())));
+        let lane = |lane: u32| {
+            Value(llvm!(LLVMBuildExtractElement(
+                self.0,
+                value.0,
+                index.integer(lane.into()).0,
+                c"".as_ptr()
+            )))
+        };
+        value.ty().lanes().map_or(vec![value], |count| (0..count).map(lane).collect())
+    }
+
     pub fn field(&self, aggregate: Value, index: usize) -> Value {
         Value(llvm!(LLVMBuildExtractValue(self.0, aggregate.0, index as u32, c"".as_ptr())))
     }

@@ -2,7 +2,7 @@
 //!
 //! Below compute capability 10.0, libNVVM reads only the IR of LLVM 7. [`newer`] rids a module of
 //! the operations that came later, and [`text`] writes the rest with typed pointers. Later GPUs
-//! take the same text.
+//! take nearly the same text.
 
 mod library;
 mod newer;
@@ -12,15 +12,19 @@ use inkwell::module::Module;
 
 pub use self::library::version;
 use super::ptx::Machine;
+use crate::compiler::llvm::{ModuleExt, Site};
 
 /// Leaves only scalar operations, and shows each atomic one which memory it works on.
-const PREPARE: &str = "function(expand-reductions,scalarizer,infer-address-spaces,lower-expect,\
+const PREPARE: &str = "function(scalarizer,infer-address-spaces,lower-expect,\
     lower-constant-intrinsics,dce),globaldce";
 
 pub(in crate::compiler) fn input(module: &Module, machine: &Machine) -> Result<String, String> {
     module.strip_debug_info();
+    for function in module.definitions() {
+        function.remove_attribute(Site::Function, "optnone");
+    }
     machine.run(module, PREPARE)?;
-    newer::replace(module, machine).and_then(|()| text::write(module)).map_err(refused)
+    newer::replace(module, machine).and_then(|()| text::write(module, machine.sm)).map_err(refused)
 }
 
 pub(in crate::compiler) fn compile(input: &str, machine: &Machine) -> Result<Vec<u8>, String> {

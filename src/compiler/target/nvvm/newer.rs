@@ -66,6 +66,21 @@ fn spell_out(module: &Module, instruction: Value) -> bool {
             let negated = builder.binary(Opcode::LLVMSub, first.ty().zero(), first);
             instruction.replace(prefer(Predicate::LLVMIntSGT, negated));
         }
+        "vector" => {
+            let opcode = match name.split('.').nth(2) {
+                Some("and") => Opcode::LLVMAnd,
+                Some("or") => Opcode::LLVMOr,
+                Some("fadd") => Opcode::LLVMFAdd,
+                _ => return false,
+            };
+            // A sum of floats starts from its first argument.
+            let terms =
+                instruction.call_arguments().into_iter().flat_map(|term| builder.lanes(term));
+            let Some(all) = terms.reduce(|sum, term| builder.binary(opcode, sum, term)) else {
+                return false;
+            };
+            instruction.replace(all);
+        }
         "lifetime" | "experimental" if instruction.ty().is_void() => instruction.erase(),
         _ if name == "nvvm.barrier.cta.sync.aligned.all" && first.as_integer() == Some(0) => {
             let barrier = module.declare("llvm.nvvm.barrier0", module.void().function(&[]));

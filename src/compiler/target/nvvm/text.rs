@@ -30,6 +30,8 @@ const LAUNCH_BOUNDS: [(&str, &[&str]); 4] = [
 
 #[derive(Default)]
 struct Writer {
+    /// The reader is a recent LLVM, which takes the same text but for `byval`.
+    is_modern: bool,
     code: String,
     names: HashMap<Value, String>,
     labels: HashMap<Block, usize>,
@@ -38,8 +40,8 @@ struct Writer {
     nodes: Vec<String>,
 }
 
-pub fn write(module: &Module) -> Result<String> {
-    let mut writer = Writer { code: PREAMBLE.into(), ..Writer::default() };
+pub fn write(module: &Module, sm: u32) -> Result<String> {
+    let mut writer = Writer { is_modern: sm >= 100, code: PREAMBLE.into(), ..Writer::default() };
     for (number, value) in module.variables().into_iter().chain(module.definitions()).enumerate() {
         let name = if is_internal(value) {
             format!("@vg_{number}")
@@ -116,20 +118,6 @@ fn destination(step: Value) -> Type {
         (_, Some((_, element))) => element,
         _ => ty.scalar(),
     })
-}
-
-/// A parameter's type, and its attributes.
-fn parameter(function: Value, index: usize, value: Value) -> (String, String) {
-    let site = Site::Parameter(index);
-    let alignment = function.attribute_value(site, "align");
-    let mut attributes = alignment.map(|bytes| format!(" align {bytes}")).unwrap_or_default();
-    if function.has_attribute(site, "noalias") {
-        attributes += " noalias";
-    }
-    match function.by_value_type(index) {
-        Some(ty) => (pointer_to(ty, value), attributes + " byval"),
-        None => (spell(value.ty()), attributes),
-    }
 }
 
 fn flags(instruction: Value) -> String {
@@ -228,6 +216,23 @@ impl Writer {
         Ok(format!("{ty} {}", self.temporary(format!("bitcast {} to {ty}", self.typed(pointer)?))))
     }
 
+    /// A parameter's type, and its attributes.
+    fn parameter(&self, function: Value, index: usize, value: Value) -> (String, String) {
+        let site = Site::Parameter(index);
+        let alignment = function.attribute_value(site, "align");
+        let mut attributes = alignment.map(|bytes| format!(" align {bytes}")).unwrap_or_default();
+        if function.has_attribute(site, "noalias") {
+            attributes += " noalias";
+        }
+        match function.by_value_type(index) {
+            Some(ty) if self.is_modern => {
+                (pointer_to(ty, value), format!("{attributes} byval({})", spell(ty)))
+            }
+            Some(ty) => (pointer_to(ty, value), attributes + " byval"),
+            None => (spell(value.ty()), attributes),
+        }
+    }
+
     fn variable(&mut self, variable: Value) -> Result<()> {
         let contents = match variable.initializer() {
             Some(initializer) => self.typed(initializer)?,
@@ -251,7 +256,7 @@ impl Writer {
     fn function(&mut self, function: Value) -> Result<()> {
         let (mut parameters, mut casts) = (Vec::new(), String::new());
         for (index, value) in function.parameters().into_iter().enumerate() {
-            let (ty, attributes) = parameter(function, index, value);
+            let (ty, attributes) = self.parameter(function, index, value);
             parameters.push(format!("{ty}{attributes} %p{index}"));
             let name = match function.by_value_type(index) {
                 Some(_) => {
@@ -443,7 +448,7 @@ impl Writer {
         }
         let mut passed = Vec::new();
         for (index, argument) in arguments.into_iter().enumerate() {
-            let (ty, attributes) = parameter(callee, index, argument);
+            let (ty, attributes) = self.parameter(callee, index, argument);
             let value = match callee.by_value_type(index) {
                 Some(_) => self.temporary(format!("bitcast {} to {ty}", self.typed(argument)?)),
                 None => self.value(argument)?,
@@ -458,7 +463,7 @@ impl Writer {
             .parameters()
             .into_iter()
             .enumerate()
-            .map(|(index, value)| parameter(kernel, index, value).0);
+            .map(|(index, value)| self.parameter(kernel, index, value).0);
         let mut text =
             format!("!{{void ({})* {}, !\"kernel\", i32 1", join(types), self.names[&kernel]);
         for (bound, suffixes) in LAUNCH_BOUNDS {

@@ -17,7 +17,7 @@ def measure(queue: cl.CommandQueue, name: str, real: type[c_float] | type[c_doub
     arrays = [cla.to_device(queue, array) for array in (x, y, np.zeros_like(x))]
     a, b, c = ((c_void_p(array.data.int_ptr), c_size_t(0), c_size_t(n)) for array in arrays)
     arguments = [ROW_MAJOR, AS_IS, AS_IS, *[c_size_t(n)] * 3, real(1), *a, *b, real(0), *c]
-    times = []
+    times: list[float] = []
     start = time.perf_counter()
     while len(times) < 2 or time.perf_counter() < start + times[0] + 0.3:
         before = time.perf_counter()

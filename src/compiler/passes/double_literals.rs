@@ -8,21 +8,40 @@ use std::collections::HashMap;
 
 use inkwell::module::Module;
 
+use super::call_graph;
 use crate::compiler::llvm::{Builder, Linkage, ModuleExt, Opcode, Value, space};
 
 /// A quarter of the bank.
 const MOST_LITERALS: usize = 2048;
+/// The cache in front of the bank is tiny. On an H100, kernels that read 7 of its 64-byte lines
+/// gain, and those that read 14 run at half their speed.
+const MOST_IN_A_KERNEL: usize = 48;
 
 /// Runs last, since the optimiser would fold the loads again.
 pub fn pool(module: &Module) {
+    let mut functions = module.definitions();
+    functions.sort_by_key(|function| function.is_kernel());
+    let mut counts: HashMap<Value, usize> = HashMap::new();
+    for function in functions {
+        let callees: Vec<_> = call_graph::callees(function).collect();
+        let taken =
+            counts.iter().filter(|(other, _)| callees.contains(other)).map(|(_, n)| n).sum();
+        let share = if function.is_kernel() { MOST_IN_A_KERNEL } else { MOST_IN_A_KERNEL / 2 };
+        let room = share.saturating_sub(taken).min(MOST_LITERALS - counts.values().sum::<usize>());
+        counts.insert(function, pool_in(module, function, room));
+    }
+}
+
+/// Each function has its own copies, which therefore lie together. Returns how many it made.
+fn pool_in(module: &Module, function: Value, room: usize) -> usize {
     let mut variables = HashMap::new();
-    for instruction in module.instructions().into_iter().filter(|&at| is_arithmetic(at)) {
+    for instruction in function.instructions().into_iter().filter(|&at| is_arithmetic(at)) {
         for (index, literal) in instruction.operands().enumerate() {
             let is_double = literal.ty().float_bits() == Some(64) && !literal.ty().is_vector();
             let Some(bits) = literal.as_float().filter(|_| is_double).map(f64::to_bits) else {
                 continue;
             };
-            let has_room = variables.len() < MOST_LITERALS || variables.contains_key(&bits);
+            let has_room = variables.len() < room || variables.contains_key(&bits);
             if bits as u32 == 0 || !has_room {
                 continue;
             }
@@ -37,6 +56,7 @@ pub fn pool(module: &Module) {
             instruction.set_operand(index, loaded);
         }
     }
+    variables.len()
 }
 
 fn is_arithmetic(instruction: Value) -> bool {

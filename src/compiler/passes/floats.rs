@@ -27,12 +27,11 @@ pub fn fix_rounding(module: &Module, options: &CodeOptions) {
     module.instructions().into_iter().for_each(Value::forbid_contraction);
 }
 
-/// Clang notes the 2.5 ulp that OpenCL allows. Under unsafe math the code generator goes further.
+/// Clang notes the 2.5 ulp that OpenCL allows.
 fn may_approximate(division: Value) -> bool {
     division.is(Opcode::LLVMFDiv)
         && division.ty().scalar().float_bits() == Some(32)
         && division.metadata("fpmath").is_some()
-        && division.math_flags() & LLVMFastMathApproxFunc == 0
 }
 
 fn approximate(module: &Module, division: Value, options: &CodeOptions) {
@@ -44,6 +43,12 @@ fn approximate(module: &Module, division: Value, options: &CodeOptions) {
         match reciprocal.filter(|reciprocal| reciprocal.is_normal()) {
             Some(reciprocal) => {
                 let reciprocal = operands[1].ty().float(reciprocal.into());
+                builder.binary(Opcode::LLVMFMul, operands[0], reciprocal)
+            }
+            // Unsafe math bounds the error only for divisors from 2^-62 to 2^62.
+            None if division.math_flags() & LLVMFastMathApproxFunc != 0 => {
+                let invert = module.intrinsic("llvm.nvvm.rcp.approx.ftz.f", &[]);
+                let reciprocal = builder.call(invert, &operands[1..]);
                 builder.binary(Opcode::LLVMFMul, operands[0], reciprocal)
             }
             None => builder.call(module.intrinsic(name, &[]), operands),

@@ -78,8 +78,8 @@ class Runner:
             "--wimpy",
             "-t",
             str(self.threads),
-            *suite.arguments,
             *selectors,
+            *suite.arguments,
         ]
         transcript = Transcript(tests)
         with subprocess.Popen(

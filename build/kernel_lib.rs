@@ -23,7 +23,7 @@ const CLANG_FLAGS: &str = "-cc1 -triple nvptx64-nvidia-nvcl -target-cpu sm_70 -t
 
 /// Only tidying: each program's own build optimises what it links. Nothing is inlined, so that a
 /// device's definition can replace a common one.
-const PASSES: &str = "-passes=function(sroa,early-cse,simplifycfg)";
+const PASSES: &str = "-passes=function(lower-expect,sroa,early-cse,simplifycfg)";
 
 struct Unit {
     scope: &'static str,

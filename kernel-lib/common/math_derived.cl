@@ -1,4 +1,4 @@
-// Scalar float and double functions that C's math library lacks, made from the ones that it has.
+// Scalar float and double functions that both devices make from their other ones.
 
 #ifndef N
 #include "template.h"
@@ -9,6 +9,23 @@ BUILTIN T asinpi(T x) { return asin(x) * (T)M_1_PI; }
 BUILTIN T atanpi(T x) { return atan(x) * (T)M_1_PI; }
 BUILTIN T atan2pi(T y, T x) { return atan2(y, x) * (T)M_1_PI; }
 BUILTIN T tanpi(T x) { return sinpi(x) / cospi(x); }
+
+BUILTIN T hypot(T x, T y) {
+    T first = x * x, second = y * y, least = SMALLEST_NORMAL * (T)0x1p24;
+    if (UNLIKELY(!(fmin(first, second) >= least && first + second < INFINITY))) {
+        if (isinf(x) || isinf(y)) return INFINITY;
+        T up = BITS == 32 ? 0x1p100 : 0x1p600, larger = fmax(fabs(x), fabs(y));
+        T far = BITS == 32 ? 0x1p40 : 0x1p400, scale = larger < 1 / far ? up : larger > far ? 1 / up : 1;
+        T undo = scale > 1 ? 1 / up : scale < 1 ? up : 1;
+        // A correctly rounded root gives hypot(x, 0) exactly.
+        return __builtin_elementwise_sqrt(fma(x * scale, x * scale, y * scale * (y * scale))) * undo;
+    }
+#if BITS == 32
+    return native_sqrt(first + second);
+#else
+    return sqrt(first + second);
+#endif
+}
 
 BUILTIN T lgamma_r(T x, int *sign) {
     T whole = floor(x);

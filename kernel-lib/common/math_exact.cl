@@ -28,7 +28,8 @@ BUILTIN T round(T x) { return trunc(x + copysign(AS(T, (U)(AS(U, (T)0.5f) - (U)1
 BUILTIN T fract(T x, T *whole) {
     *whole = floor(x);
     T fraction = x - floor(x), below_one = AS(T, (U)(AS(U, (T)1) - 1));
-    if (x == 0 || isinf(x)) return copysign((T)0, x);
+    // Only zeros and infinities equal their doubles.
+    if (x + x == x) return copysign((T)0, x);
     return fraction > below_one ? below_one : fraction;
 }
 
@@ -47,25 +48,33 @@ BUILTIN T nextafter(T x, T toward) {
 // 2^n, for the exponent of a normal number.
 #define POWER_OF_TWO(n) AS(T, (U)((n) + BIAS) << FRACTION_BITS)
 
+HELPER int biased_exponent(T x) { return (AS(U, x) & AS(U, HIGHEST)) >> FRACTION_BITS; }
+// As !isnormal, but it shares its work with what follows.
+#define UNUSUAL(x) UNLIKELY(biased_exponent(x) == 0 || biased_exponent(x) == 2 * BIAS + 1)
+
 BUILTIN T frexp(T x, int *exponent) {
-    bool subnormal = fabs(x) < SMALLEST_NORMAL;
-    U bits = AS(U, subnormal ? x * POWER_OF_TWO(FRACTION_BITS) : x), field = AS(U, HIGHEST);
-    int biased = (bits & field) >> FRACTION_BITS;
-    bool special = biased == 0 || biased == 2 * BIAS + 1;
-    *exponent = special ? 0 : biased - (BIAS - 1) - (subnormal ? FRACTION_BITS : 0);
-    return special ? x : AS(T, (bits & ~field) | AS(U, (T)0.5f));
+    *exponent = biased_exponent(x) - (BIAS - 1);
+    if (UNUSUAL(x)) {
+        *exponent = 0;
+        if (x == 0 || !isfinite(x)) return x;
+        x *= POWER_OF_TWO(FRACTION_BITS);
+        *exponent = biased_exponent(x) - (BIAS - 1) - FRACTION_BITS;
+    }
+    return bitselect(x, (T)0.5f, HIGHEST);
 }
 
 BUILTIN int ilogb(T x) {
-    int biased = AS(U, x) << 1 >> (FRACTION_BITS + 1);
-    if (UNLIKELY(biased == 0 || biased == 2 * BIAS + 1)) {
+    if (UNUSUAL(x)) {
         int subnormal = BITS - BIAS - FRACTION_BITS - (int)clz(AS(U, fabs(x)));
-        return x == 0 ? FP_ILOGB0 : biased == 0 ? subnormal : INT_MAX;
+        return x == 0 ? FP_ILOGB0 : isfinite(x) ? subnormal : INT_MAX;
     }
-    return biased - BIAS;
+    return biased_exponent(x) - BIAS;
 }
 
-BUILTIN T logb(T x) { return x == 0 ? LOWEST : isfinite(x) ? (T)ilogb(x) : fabs(x); }
+BUILTIN T logb(T x) {
+    if (UNUSUAL(x)) return x == 0 ? LOWEST : isfinite(x) ? (T)ilogb(x) : fabs(x);
+    return biased_exponent(x) - BIAS;
+}
 
 BUILTIN T ldexp(T x, int n) {
     // The largest step comes last, so an earlier one rounds only where the result is zero anyway.

@@ -17,7 +17,7 @@
 UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(cos) UNARY(cosh)
 UNARY(erf) UNARY(erfc) UNARY(exp) UNARY(exp2) UNARY(exp10) UNARY(expm1) UNARY(log) UNARY(log2)
 UNARY(log10) UNARY(log1p) UNARY(sin) UNARY(sinh) UNARY(tan) UNARY(tanh) UNARY(tgamma)
-BINARY(atan2) BINARY(fmod) BINARY(hypot) BINARY(pow) BINARY(remainder)
+BINARY(atan2) BINARY(fmod) BINARY(pow) BINARY(remainder)
 
 BUILTIN double sqrt(double x) { return __builtin_elementwise_sqrt(x); }
 BUILTIN double rsqrt(double x) { return 1 / sqrt(x); }

@@ -17,5 +17,8 @@
     (__vg_option_denorms_are_zero() ? __nvvm_##op##_approx_ftz_f(__VA_ARGS__) \
                                     : __nvvm_##op##_approx_f(__VA_ARGS__))
 
+// Adding this rounds to a whole number, which is then in the sum's lowest bits.
+#define ROUNDER 0x1.8p23f
+
 #define LOG2_10 0x1.a934f0p+1f
 #define LOG10_2 0x1.344136p-2f

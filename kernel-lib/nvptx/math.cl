@@ -8,18 +8,18 @@
 #define RELAXABLE(name) \
     DOUBLE_1(name) BUILTIN float name(float x) { return RELAXED ? native_##name(x) : __nv_##name##f(x); }
 
+#define DOUBLE_2(name) \
+    LIBDEVICE_2(name) BUILTIN double name(double x, double y) { return __nv_##name(x, y); }
 #define BINARY(name) \
-    LIBDEVICE_2(name) \
-    BUILTIN double name(double x, double y) { return __nv_##name(x, y); } \
-    BUILTIN float name(float x, float y) { return __nv_##name##f(x, y); }
+    DOUBLE_2(name) BUILTIN float name(float x, float y) { return __nv_##name##f(x, y); }
 
-UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(cbrt) UNARY(cosh)
-UNARY(cospi) UNARY(erf) UNARY(erfc) UNARY(expm1) UNARY(lgamma) UNARY(log1p) UNARY(sinh) UNARY(sinpi)
-UNARY(tanh) UNARY(tgamma)
+UNARY(acosh) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(cbrt) UNARY(cosh) UNARY(cospi) UNARY(erfc)
+UNARY(lgamma) UNARY(sinh) UNARY(sinpi) UNARY(tanh)
 RELAXABLE(cos) RELAXABLE(exp) RELAXABLE(exp2) RELAXABLE(exp10) RELAXABLE(log) RELAXABLE(log2)
 RELAXABLE(log10) RELAXABLE(sin) RELAXABLE(tan)
-BINARY(atan2) BINARY(fmod) BINARY(hypot) BINARY(remainder)
-DOUBLE_1(rsqrt) LIBDEVICE_2(pow)
+BINARY(fmod) BINARY(remainder)
+DOUBLE_1(acos) DOUBLE_1(asin) DOUBLE_1(erf) DOUBLE_1(expm1) DOUBLE_1(log1p) DOUBLE_1(rsqrt)
+DOUBLE_2(atan2) LIBDEVICE_2(pow)
 
 BUILTIN float rsqrt(float x) { return APPROXIMATE(rsqrt, x); }
 BUILTIN double sqrt(double x) { return __nvvm_sqrt_rn_d(x); }

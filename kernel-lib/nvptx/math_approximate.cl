@@ -41,9 +41,6 @@ BUILTIN float half_powr(float x, float y) {
     return native_exp2(y * (fabs(t) < 0x1p-4f ? series * t : native_log2(x)));
 }
 
-// Adding this rounds to a whole number, whose parity is then the sum's lowest bit.
-#define ROUNDER 0x1.8p23f
-
 // x - turns * pi, accurate even where it is tiny, for an x of up to 2^16. Each part of pi is
 // positive, which keeps the sign of a zero.
 HELPER float less_pi(float x, float turns) {

@@ -39,13 +39,16 @@ TEST(math_edge_cases) {
         EXPECT(SAME(sinpi(X(-2)), (T)-0.0) && SAME(cospi(X(1.5)), (T)0) && tanpi(X(0.5)) == INFINITY)
         EXPECT(acospi(X(-1)) == 1 && atanpi(X(INFINITY)) == 0.5f && nextafter(X(0), X(-1)) == -TINY)
         EXPECT((lgamma_r(X(-0.5), &n), n == -1) && (lgamma_r(X(-1.5), &n), n == 1))
+        EXPECT(hypot(X(LARGEST), X(7)) == LARGEST && hypot(X(NAN), X(-INFINITY)) == INFINITY && hypot(X(0), X(-0.3)) == (T)0.3)
+        EXPECT(atan2pi(X(INFINITY), X(-INFINITY)) == 0.75f && SAME(atan2(X(-0.0), X(0)), (T)-0.0) && fabs(tgamma(X(11)) - 3628800) < 0.5f)
         EXPECT(fmax(X(NAN), X(2)) == 2 && maxmag(X(-3), X(2)) == -3 && sign(X(NAN)) == 0)
         EXPECT(fabs(length((T2)(X(3 * BIG), 4 * BIG)) / BIG - 5) < 1e-5f && length((T2)(X(0), TINY)) == TINY)
         EXPECT(fabs(normalize((T2)(X(-INFINITY), 7)).x + 1) < 1e-6f && normalize((T2)X(0)).y == 0)
         EXPECT(fabs(normalize((T2)(X(0x1p70), 0x1p-55)).y / 0x1p-125 - 1) < 1e-6f)
     )";
-    expect_all("-DT=float -DT2=float2 -DTINY=0x1p-149f -DTINY_EXPONENT=-149 -DBIG=0x1p120f", 1, body);
-    expect_all("-DT=double -DT2=double2 -DTINY=0x1p-1074 -DTINY_EXPONENT=-1074 -DBIG=0x1p1000", 1, body);
+    expect_all("-DT=float -DT2=float2 -DTINY=0x1p-149f -DTINY_EXPONENT=-149 -DBIG=0x1p120f -DLARGEST=FLT_MAX", 1, body);
+    expect_all("-DT=double -DT2=double2 -DTINY=0x1p-1074 -DTINY_EXPONENT=-1074 -DBIG=0x1p1000 -DLARGEST=DBL_MAX", 1,
+               body);
 }
 
 static double sine_of_pi(double x) { return sinl(M_PIl * remainder(x, 2)); }
@@ -96,6 +99,47 @@ TEST(float_functions_keep_their_error_bounds) {
                 FAIL("%s at %a is %a, not %a", cases[c].call, inputs[i], results[i], exact);
         }
     }
+}
+
+// A GPU tries every float as `x`, and the CPU device a sample. `y` is a hash of it, of about its size half of the time.
+TEST(float_functions_agree_with_double) {
+    const struct {
+        const char *call;
+        float ulps;
+    } cases[] = {
+        {"acos(x)", 4},       {"acospi(x)", 5},   {"asin(x)", 4},     {"asinpi(x)", 5},    {"erf(x)", 16},
+        {"expm1(x)", 3},      {"log1p(x)", 2},    {"tanpi(x)", 6},    {"tgamma(x)", 16},   {"atan2(y, x)", 6},
+        {"atan2pi(y, x)", 6}, {"hypot(x, y)", 4}, {"pown(x, n)", 16}, {"rootn(x, n)", 16},
+    };
+    const char *source = R"(
+        float approximate(float x, float y, int n) { return %s; }
+        double exact(double x, double y, int n) { return %s; }
+        kernel void k(global ulong *worst, uint stride) {
+            uint bits = get_global_id(0) * stride, hash = bits * 2654435761u;
+            hash = (hash ^ hash >> 15) * 2246822519u;
+            float x = as_float(bits), y = as_float(hash & 0x100 ? hash : bits ^ (hash & 0x81ffffff));
+            int n = (int)(hash >> 27) - 12;
+            double wanted = exact(x, y, n), got = approximate(x, y, n);
+            if (isnan(wanted) ? isnan(got) : got == (float)wanted && signbit(got) == signbit(wanted)) return;
+            double distance = fabs(clamp(got, -0x1p128, 0x1p128) - clamp(wanted, -0x1p128, 0x1p128));
+            float error = ldexp(distance, 23 - clamp(ilogb(wanted), -126, 127));
+            if (isnan(got + wanted) || (wanted == 0 && got == 0)) error = INFINITY;
+            ulong record = upsample(as_uint(error), bits);
+            if (record > *worst) atom_max(worst, record);
+        })";
+    need_verdigris();
+    uint32_t stride = is_gpu() ? 1 : 32771;
+    bool within = true;
+    for (size_t c = 0; c < COUNT(cases); c++) {
+        cl_kernel k = kernel_from(format(source, cases[c].call, cases[c].call), NULL);
+        cl_mem worst = zeros(sizeof(cl_ulong));
+        ARGS(k, worst, stride);
+        launch(k, (1ul << 32) / stride, 0);
+        float *found = download(worst), x = found[0], error = found[1];
+        printf("  %s: %.2f ulp at %a\n", cases[c].call, error, x);
+        within &= error <= cases[c].ulps;
+    }
+    CHECK(within);
 }
 
 TEST(conversions_round_and_saturate) {

@@ -172,7 +172,7 @@ int main(int argc, char **argv) {
     open_drivers();
     table("math", "math.cl", "", driver_count);
     table("relaxed", "math.cl", "-DRELAXED -cl-fast-relaxed-math", driver_count);
-    table("images", "images.cl", "", driver_count);
     table("extensions", "extensions.cl", "-cl-std=CL3.0", 1);
+    table("images", "images.cl", "", driver_count);
     return disagreements != 0;
 }

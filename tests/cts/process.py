@@ -81,10 +81,11 @@ class Runner:
             *selectors,
             *suite.arguments,
         ]
-        transcript = Transcript(tests)
+        transcript, memory = Transcript(tests), suite.memory_for(tests[0])
         with subprocess.Popen(
             command,
             cwd=suite.program.parent,
+            env=os.environ | ({"VERDIGRIS_MEMORY_MIB": str(memory)} if memory else {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

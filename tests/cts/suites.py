@@ -17,11 +17,18 @@ GROUPS = {
     "extensions": "cl_ext_buffer_device_address cl_khr_command_buffer cl_khr_mutable_dispatch",
 }
 
-ARGUMENTS = {suite: ["small_images"] for suite in IMAGE_SUITES.split()}
+# Many suites size their data by the device's memory, so a quick run has the driver report this many MiB.
+QUICK_MEMORY = 512
+QUICK_MEMORIES = {"allocations": None, **dict.fromkeys(IMAGE_SUITES.split(), 16), "image_streams": 64}
+# Reads are checked through every sampler, which takes far longer for each pixel.
+QUICK_READ_MEMORY = 2
 QUICK_ARGUMENTS = {"allocations": ["1%"], "bruteforce": ["-[1024]"], "conversions": ["-[4096]"], "half": ["-[4096]"]}
 
 FLOATS = ["half", "float", "double"]
 TYPES = ["uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", *FLOATS]
+CHANNEL_TYPES = [f"CL_{kind}_INT{bits}" for kind in ("SNORM", "UNORM") for bits in (8, 16)]
+CHANNEL_TYPES += [f"CL_{kind}_INT{bits}" for kind in ("SIGNED", "UNSIGNED") for bits in (8, 16, 32)]
+CHANNEL_TYPES += ["CL_HALF_FLOAT", "CL_FLOAT"]
 
 
 @dataclass
@@ -32,6 +39,7 @@ class Suite:
     tests: list[str]
     usual_seconds: float = 3
     shares_process: bool = True
+    memory: int | None = None
 
     @property
     def group(self) -> str | None:
@@ -44,6 +52,10 @@ class Suite:
     def selectors(self, test: str) -> list[str]:
         """The arguments that select a sub-test."""
         return [test]
+
+    def memory_for(self, test: str) -> int | None:
+        """The MiB that the driver should report, if they are limited."""
+        return self.memory
 
 
 class Conversions(Suite):
@@ -59,18 +71,37 @@ class Conversions(Suite):
         return [f"{to}{sat}{rounding}_{source}" for source in TYPES for sat in saturations for rounding in roundings]
 
 
+class ImageStreams(Suite):
+    """This suite's longest sub-tests are run in parts, `KIND:ACCESS`, with reads further split by channel type."""
+
+    LONG = ("1Darray", "2D", "2Darray", "3D")
+
+    def selectors(self, test: str) -> list[str]:
+        return test.split(":")
+
+    def memory_for(self, test: str) -> int | None:
+        return self.memory and QUICK_READ_MEMORY if ":read:" in test else self.memory
+
+
 def find_suites(folder: Path, quick: bool, overrides: dict[str, list[str]]) -> list[Suite]:
     suites: list[Suite] = []
     for program in sorted(folder.resolve().rglob("test_*")):
         if not (program.is_file() and os.access(program, os.X_OK)):
             continue
         name = program.name.removeprefix("test_")
-        arguments = overrides.get(name, ARGUMENTS.get(name, []) + (QUICK_ARGUMENTS.get(name, []) if quick else []))
+        arguments = overrides.get(name, QUICK_ARGUMENTS.get(name, []) if quick else [])
         if name == "conversions":
             parts = [f"conversions:{to}" for to in TYPES]
             suites.append(Conversions(name, program, arguments, parts, usual_seconds=60, shares_process=False))
         else:
             listing = subprocess.run([program, "--list"], capture_output=True, text=True, check=True, timeout=60)
             tests = [line.strip() for line in listing.stdout.splitlines() if line.startswith("\t")]
-            suites.append(Suite(name, program, arguments, tests))
+            if name == "image_streams":
+                accesses = ["write", "read_write", *(f"read:{channel}" for channel in CHANNEL_TYPES)]
+                parts = [f"{test}:{access}" for test in ImageStreams.LONG for access in accesses]
+                parts += [test for test in tests if test not in ImageStreams.LONG]
+                suites.append(ImageStreams(name, program, arguments, parts, usual_seconds=15, shares_process=False))
+            else:
+                suites.append(Suite(name, program, arguments, tests))
+        suites[-1].memory = QUICK_MEMORIES.get(name, QUICK_MEMORY) if quick else None
     return suites

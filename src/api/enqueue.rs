@@ -17,8 +17,10 @@ impl Events {
     ) -> Result<()> {
         let Self(count, list, event) = self;
         let handles = list.list(count, CL_INVALID_EVENT_WAIT_LIST, "event_wait_list")?;
-        let wait_list =
-            handles.map(|event| event.get_or(CL_INVALID_EVENT_WAIT_LIST)).collect::<Result<_>>()?;
+        let mut wait_list = Vec::new();
+        for awaited in handles {
+            wait_list.push(awaited.get_or(CL_INVALID_EVENT_WAIT_LIST)?);
+        }
         let request = Request {
             command_type,
             wait_list,

@@ -143,9 +143,9 @@ pub trait Stream: Send {
         Ok(())
     }
 
-    /// Whether launches are being gathered to go to the device together. A fence ends the batch.
-    fn is_batching(&self) -> bool {
-        false
+    /// If the last launch joined a batch, how many launches wait in it. A fence sends them.
+    fn batch(&self) -> Option<usize> {
+        None
     }
 
     /// The `CUstream`, with all work so far submitted to it. From now on nothing is held back.
@@ -153,11 +153,21 @@ pub trait Stream: Send {
         Err(Error::new(ErrorKind::Failed, "this is not a CUDA device"))
     }
 
-    /// Marks the end of the work so far. Only a `timed` fence can be asked for its time.
-    fn fence(&mut self, timed: bool) -> Result<Arc<dyn Fence>>;
+    /// Marks the end of the work so far.
+    fn fence(&mut self, purpose: Purpose) -> Result<Arc<dyn Fence>>;
 
     /// Holds later work until a fence of another stream of this device is reached.
     fn wait(&mut self, fence: &Arc<dyn Fence>) -> Result<()>;
+}
+
+/// What a fence is for. Each can be polled and waited for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Order,
+    /// The caller waits for it at once.
+    Wait,
+    /// It can be asked for its time.
+    Time,
 }
 
 /// The host's share of a copy. The runtime calls it once the copy's fence is reached.

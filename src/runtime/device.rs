@@ -106,7 +106,7 @@ impl Device {
         let idle = self.streams.lock().pop();
         let mut stream = idle.map_or_else(|| self.backend.create_stream(), Ok)?;
         let epilogue = work(&mut *stream)?;
-        stream.fence(false)?.wait()?;
+        stream.fence(backend::Purpose::Wait)?.wait()?;
         epilogue.into_iter().for_each(|epilogue| epilogue());
         self.streams.lock().push(stream);
         Ok(())

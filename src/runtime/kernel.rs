@@ -201,6 +201,10 @@ impl Arguments {
             (Global | Constant | ArgumentKind::Image { .. }, Argument::Object(memory, inside)) => {
                 check_object(context, info, memory)?;
                 put(&inside.to_le_bytes());
+                if matches!(&self.bindings[index], Binding::Object(set) if set.as_ptr() == Arc::as_ptr(memory))
+                {
+                    return Ok(());
+                }
                 Binding::Object(Arc::downgrade(memory))
             }
             _ => fail!(CL_INVALID_ARG_VALUE, "the value does not suit `{type_name} {name}`"),

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 use super::grid::Grid;
 use super::memory::{self, Rows};
 use super::{failure, own};
-use crate::backend::{Address, Epilogue, Fence, Launch, Place, Result, Stream};
+use crate::backend::{Address, Epilogue, Fence, Launch, Place, Purpose, Result, Stream};
 use crate::process;
 
 enum Command {
@@ -78,7 +78,7 @@ impl Stream for ThreadStream {
         self.submit(|| grid.run())
     }
 
-    fn fence(&mut self, _timed: bool) -> Result<Arc<dyn Fence>> {
+    fn fence(&mut self, _: Purpose) -> Result<Arc<dyn Fence>> {
         let fence = Arc::new(ThreadFence::default());
         self.send(Command::Reach(fence.clone()))?;
         Ok(fence)

@@ -19,7 +19,7 @@ use crate::backend::{Error, Launch, Result};
 use crate::{process, settings};
 
 /// The lengths of graphs. What is left of a batch goes one by one.
-const CHAIN_LENGTHS: [usize; 2] = [64, 16];
+const CHAIN_LENGTHS: [usize; 3] = [64, 16, 4];
 /// Launches are a run while the application takes less than this between two.
 const MAX_GAP: Duration = Duration::from_micros(6);
 /// A run's first launches go at once, so that short runs are never delayed.
@@ -39,8 +39,8 @@ pub struct Batcher {
     /// How many launches have come in a row, and when the last one returned.
     run: usize,
     last_launch: Instant,
-    /// Whether the last operation was a launch that went into a batch.
-    gathering: bool,
+    /// If the last operation was a launch that went into a batch, how many then waited in it.
+    gathered: Option<usize>,
     /// Whether launches come from a command buffer. They then wait in `recorded`, to go as one graph.
     pub replaying: bool,
     recorded: Vec<Node>,
@@ -92,7 +92,7 @@ impl Batcher {
             enabled: settings::get().batching,
             run: 0,
             last_launch: Instant::now(),
-            gathering: false,
+            gathered: None,
             replaying: false,
             recorded: Vec::new(),
         }
@@ -102,8 +102,8 @@ impl Batcher {
         self.enabled = false;
     }
 
-    pub fn is_batching(&self) -> bool {
-        self.gathering
+    pub fn batch(&self) -> Option<usize> {
+        self.gathered
     }
 
     pub fn launch(&mut self, launch: &Launch) -> Result<()> {
@@ -114,13 +114,14 @@ impl Batcher {
         }
         let mut state = self.shared.state.lock();
         let continues = self.enabled && now - self.last_launch < MAX_GAP;
-        // A pause costs a long run only the batch in hand, since the runtime pauses too, to retire.
+        // One pause does not end a long run, since the runtime pauses too, to retire.
         self.run = if continues { self.run + 1 } else { self.run.min(4 * RUN_TO_BATCH) / 2 };
         let in_run = self.run >= RUN_TO_BATCH;
-        self.gathering = in_run
+        let gathers = in_run
             && node.items() <= node.function.brief_items.load(Relaxed)
             && self.shared.arm(&mut state, now);
-        if self.gathering {
+        self.gathered = gathers.then(|| (state.pending.len() + 1) % CHAIN_LENGTHS[0]);
+        if gathers {
             state.pending.push(node);
             if state.pending.len() < CHAIN_LENGTHS[0] {
                 self.last_launch = now;
@@ -145,7 +146,7 @@ impl Batcher {
     /// Sends what is gathered. Other work `interrupts` the run. The context is current.
     pub fn flush(&mut self, interrupts: bool) -> Result<()> {
         let mut state = self.shared.state.lock();
-        self.gathering = false;
+        self.gathered = None;
         if !state.pending.is_empty() {
             state.send(&self.shared.stream)?;
         }

@@ -12,6 +12,8 @@ use crate::backend::{Place, Result};
 const MAX_PITCH: usize = i32::MAX as usize;
 const MAX_COUNT: usize = u16::MAX as usize;
 
+const UNCACHED_BYTES: usize = 128 << 10;
+
 /// One side of a `CUDA_MEMCPY3D`.
 struct Side {
     kind: CUmemorytype,
@@ -126,4 +128,28 @@ pub fn by_host(from: Place, to: Place, extent: [usize; 3]) {
             starts.for_each(|start| by_host(from.at(start), to.at(start), [width, 1, 1]));
         }
     }
+}
+
+/// Like [`by_host`], into a pinned block that the device reads next. Stores that pass by the cache
+/// are faster for that, since the copy engine need not fetch dirty lines from it.
+pub fn stage(from: Place, block: Place, extent: [usize; 3]) {
+    #[cfg(target_arch = "x86_64")]
+    if let (Some(from), Some(to)) = (from.contiguous(extent), block.contiguous(extent))
+        && let size = extent.iter().product::<usize>()
+        && size >= UNCACHED_BYTES
+        && to.value().is_multiple_of(16)
+    {
+        use std::arch::x86_64::*;
+        let (from, to) = (from.value() as *const __m128i, to.value() as *mut __m128i);
+        // SAFETY: both are host ranges of `size` bytes, the block is aligned, and the fence
+        // completes the stores.
+        return unsafe {
+            (0..size / 16).for_each(|index| {
+                _mm_stream_si128(to.add(index), _mm_loadu_si128(from.add(index)))
+            });
+            _mm_sfence();
+            to.add(size / 16).cast::<u8>().copy_from(from.add(size / 16).cast(), size % 16);
+        };
+    }
+    by_host(from, block, extent);
 }

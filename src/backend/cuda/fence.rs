@@ -2,6 +2,8 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::*;
@@ -9,13 +11,15 @@ use parking_lot::Mutex;
 
 use super::Gpu;
 use super::driver::{Raw, check, failure};
+use super::memory::Block;
 use super::stream::RawStream;
-use crate::backend::{Fence, Result};
+use crate::backend::{Allocation, Fence, Placement, Result};
 use crate::process;
 
 /// A wait spins for this long and then sleeps between polls. Sleeping is some 50 us late, which from
 /// here on is under 2% of the wait.
 const SPIN_TIME: Duration = Duration::from_millis(3);
+const BEACON_TIME: Duration = Duration::from_micros(50);
 /// CUDA gives times as float milliseconds, which over this span still resolve 0.1 us.
 const ANCHOR_LIFE_NS: u64 = 1_000_000_000;
 const MAX_SPARE_EVENTS: usize = 4096;
@@ -112,12 +116,56 @@ fn anchor(gpu: &Arc<Gpu>) -> Result<Arc<Anchor>> {
     Ok(latest.insert((stream, Arc::new(Anchor { event, time: process::now() }))).1.clone())
 }
 
-pub struct CudaFence(Event);
+/// A pinned counter that a stream raises. After a kernel, the host sees it change most of a
+/// microsecond before `cuEventQuery` would return.
+pub struct Beacon {
+    word: Block,
+    raised: AtomicU64,
+}
+
+impl Beacon {
+    pub fn new(gpu: &Arc<Gpu>) -> Option<Arc<Self>> {
+        let beacon = Self {
+            word: Block::new(gpu, size_of::<u64>(), Placement::Pinned).ok()?,
+            raised: AtomicU64::new(0),
+        };
+        beacon.word().store(0, Relaxed);
+        Some(Arc::new(beacon))
+    }
+
+    fn word(&self) -> &AtomicU64 {
+        // SAFETY: the block is aligned host memory, which the GPU writes a whole word at a time.
+        unsafe { AtomicU64::from_ptr(self.word.address().value() as *mut u64) }
+    }
+
+    /// Watches briefly for `value`. A fault, or a longer wait, is left to the fence's event.
+    fn reaches(&self, value: u64) -> bool {
+        let start = Instant::now();
+        while self.word().load(Acquire) < value {
+            if start.elapsed() > BEACON_TIME {
+                return false;
+            }
+            std::hint::spin_loop();
+        }
+        true
+    }
+}
+
+pub struct CudaFence(Event, Option<(Arc<Beacon>, u64)>);
 
 impl CudaFence {
-    /// The context is current.
-    pub fn record(gpu: &Arc<Gpu>, stream: &RawStream, timed: bool) -> Result<Self> {
-        Event::record(gpu, stream, timed).map(Self)
+    /// The stream first raises `beacon`, if it can. The context is current.
+    pub fn record(stream: &RawStream, timed: bool, beacon: Option<&Arc<Beacon>>) -> Result<Self> {
+        let raise = |beacon: &Arc<Beacon>| {
+            let (word, value) =
+                (beacon.word().as_ptr() as u64, beacon.raised.fetch_add(1, Relaxed) + 1);
+            // SAFETY: the fence holds the word, and is reached only after this write.
+            let written =
+                unsafe { call!(cuStreamWriteValue64_v2(stream.handle(), word, value, 0)) };
+            written.ok().map(|()| (beacon.clone(), value))
+        };
+        let raised = beacon.and_then(raise);
+        Ok(Self(Event::record(&stream.gpu, stream, timed)?, raised))
     }
 
     pub fn of(fence: &dyn Fence) -> Result<&Self> {
@@ -136,6 +184,9 @@ impl Fence for CudaFence {
     }
 
     fn wait(&self) -> Result<()> {
+        if self.1.as_ref().is_some_and(|(beacon, value)| beacon.reaches(*value)) {
+            return Ok(());
+        }
         let _current = self.0.gpu.enter()?;
         self.0.wait()
     }

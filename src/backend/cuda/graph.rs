@@ -1,7 +1,7 @@
 //! Launches, one by one or as a replayed CUDA graph. The context is current throughout.
 
 use std::ffi::c_void;
-use std::hash::{DefaultHasher, Hash, Hasher};
+
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -17,6 +17,8 @@ use crate::backend::{Launch, Result};
 const MAX_CHAINS: usize = 32;
 /// A graph costs as much to build as a hundred launches, so a sequence must come this often first.
 const SIGHTINGS_TO_BUILD: usize = 2;
+/// A short graph saves little and repeats by chance, so this many launches must have come in it.
+const LAUNCHES_TO_BUILD: usize = 32;
 
 /// A launch that owns its parameters.
 #[derive(Clone)]
@@ -36,7 +38,7 @@ impl Node {
             grid,
             block,
             local_bytes,
-            parameters: parameters.into(),
+            parameters: smallvec::SmallVec::from_slice(parameters),
         })
     }
 
@@ -195,21 +197,14 @@ impl Graphs {
 
     /// Takes out a chain that is set to `nodes`. Without one, the launches go one by one.
     fn chain_for(&mut self, stream: &RawStream, nodes: &[Node]) -> Option<Chain> {
-        let mut hasher = DefaultHasher::new();
-        nodes.iter().for_each(|node| Arc::as_ptr(&node.function).hash(&mut hasher));
-        let signature = hasher.finish();
+        let mix = |hash: u64, node: &Node| {
+            (hash.rotate_left(5) ^ Arc::as_ptr(&node.function) as u64)
+                .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+        };
+        let signature = nodes.iter().fold(0, mix);
         let fits = |chain: &Chain| chain.signature == signature && chain.has_functions_of(nodes);
         let found = self.chains.iter().position(fits);
-        // The newest chain is probably still running, and updating it would wait for it.
-        let usable = |&index: &usize| {
-            index + 1 < self.chains.len()
-                || self.chains[index]
-                    .nodes
-                    .iter()
-                    .zip(nodes)
-                    .all(|((_, held), node)| held.matches(node))
-        };
-        if let Some(index) = found.filter(usable) {
+        if let Some(index) = found {
             let mut chain = self.chains.remove(index);
             return chain.update(nodes).ok().map(|()| chain);
         }
@@ -217,7 +212,8 @@ impl Graphs {
             self.sightings.remove(0);
         }
         self.sightings.push(signature);
-        if self.sightings.iter().filter(|&&seen| seen == signature).count() < SIGHTINGS_TO_BUILD {
+        let sightings = self.sightings.iter().filter(|&&seen| seen == signature).count();
+        if sightings < SIGHTINGS_TO_BUILD || sightings * nodes.len() < LAUNCHES_TO_BUILD {
             return None;
         }
         if self.chains.len() == MAX_CHAINS {

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
-use super::copy::{by_device, by_host};
+use super::copy::{by_device, by_host, stage};
 use super::fence::Event;
 use super::memory::{Block, is_pageable};
 use super::stream::RawStream;
@@ -19,6 +19,8 @@ use crate::backend::{Address, Allocation, Epilogue, Piece, Place, Placement, Res
 use crate::process;
 
 pub const SMALL_BYTES: usize = 512 << 10;
+const SMALL_WRITE_BYTES: usize = 2 << 20;
+const WRITE_PIECE_BYTES: usize = 256 << 10;
 /// The most that small copies in flight may hold, counting each as at least `MIN_CHARGE`.
 const BUDGET_BYTES: usize = 32 << 20;
 const MIN_CHARGE: usize = 16 << 10;
@@ -35,9 +37,9 @@ struct Staged {
 }
 
 impl Staged {
-    fn new(stream: &RawStream, size: usize) -> Option<Self> {
+    fn new(stream: &RawStream, size: usize, limit: usize) -> Option<Self> {
         let charge = size.max(MIN_CHARGE);
-        let fits = size <= SMALL_BYTES && CHARGED.load(Relaxed) + charge <= BUDGET_BYTES;
+        let fits = size <= limit && CHARGED.load(Relaxed) + charge <= BUDGET_BYTES;
         let block = fits.then(|| Block::new(&stream.gpu, size, Placement::Pinned))?.ok()?;
         CHARGED.fetch_add(charge, Relaxed);
         Some(Self { block, charge })
@@ -152,16 +154,22 @@ pub fn copy(
         }
         (Some(source), None) => {
             settle(source, None)?;
-            if let Some(staged) = Staged::new(stream, size) {
-                let block = Place::packed(staged.block.address(), extent);
-                by_host(from, block, extent);
-                by_device(stream, block, to, extent)?;
+            if let Some(staged) = Staged::new(stream, size, SMALL_WRITE_BYTES) {
+                // The copy engine takes each piece while the next is staged.
+                let mut next = staged.block.address();
+                for Piece { origin, extent } in pieces(extent, WRITE_PIECE_BYTES) {
+                    let block = Place::packed(next, extent);
+                    stage(from.at(origin), block, extent);
+                    by_device(stream, block, to.at(origin), extent)
+                        .inspect_err(|_| _ = stream.drain())?;
+                    next = next.offset(extent.iter().product());
+                }
                 return Ok(Some(Box::new(move || drop(staged))));
             }
             pipeline(stream, from, to, extent, write_pieces)?;
         }
         (None, Some(target)) => {
-            let staged = Staged::new(stream, size);
+            let staged = Staged::new(stream, size, SMALL_BYTES);
             settle(target, staged.as_ref().map(|_| stream))?;
             if let Some(staged) = staged {
                 by_device(stream, from, Place::packed(staged.block.address(), extent), extent)?;
@@ -203,7 +211,7 @@ fn write_pieces(lane: &Lane) -> Result<()> {
     let mut sent: [Option<Event>; 2] = [None, None];
     for (turn, piece) in std::iter::from_fn(lane.next_piece).enumerate() {
         sent[turn % 2].iter().try_for_each(Event::wait)?;
-        by_host(lane.from.at(piece.origin), lane.block(turn, piece), piece.extent);
+        stage(lane.from.at(piece.origin), lane.block(turn, piece), piece.extent);
         by_device(lane.stream, lane.block(turn, piece), lane.to.at(piece.origin), piece.extent)?;
         sent[turn % 2] = Some(lane.mark()?);
     }

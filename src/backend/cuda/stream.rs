@@ -6,9 +6,9 @@ use cudarc::driver::sys::*;
 
 use super::batch::Batcher;
 use super::driver::{Current, Raw};
-use super::fence::{CudaFence, Event};
+use super::fence::{Beacon, CudaFence, Event};
 use super::{Gpu, fill, staging};
-use crate::backend::{Address, Epilogue, Fence, Launch, Place, Result, Stream};
+use crate::backend::{Address, Epilogue, Fence, Launch, Place, Purpose, Result, Stream};
 
 pub struct RawStream {
     pub gpu: Arc<Gpu>,
@@ -44,18 +44,22 @@ impl Drop for RawStream {
 pub struct CudaStream {
     raw: Arc<RawStream>,
     batcher: Batcher,
+    /// Whether the last work was a launch.
+    launched: bool,
+    beacon: Option<Arc<Beacon>>,
 }
 
 impl CudaStream {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let raw = Arc::new(RawStream::new(gpu)?);
-        Ok(Self { batcher: Batcher::new(raw.clone()), raw })
+        Ok(Self { batcher: Batcher::new(raw.clone()), raw, launched: false, beacon: None })
     }
 
     /// Gets ready for something that must follow the gathered launches.
     fn begin(&mut self, interrupts: bool) -> Result<Current> {
         let current = self.raw.gpu.enter()?;
         self.batcher.flush(interrupts)?;
+        self.launched &= !interrupts;
         Ok(current)
     }
 }
@@ -72,6 +76,7 @@ impl Stream for CudaStream {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<()> {
+        self.launched = true;
         self.batcher.launch(launch)
     }
 
@@ -81,8 +86,8 @@ impl Stream for CudaStream {
         Ok(())
     }
 
-    fn is_batching(&self) -> bool {
-        self.batcher.is_batching()
+    fn batch(&self) -> Option<usize> {
+        self.batcher.batch()
     }
 
     fn share(&mut self) -> Result<usize> {
@@ -91,10 +96,15 @@ impl Stream for CudaStream {
         Ok(self.raw.handle() as usize)
     }
 
-    fn fence(&mut self, timed: bool) -> Result<Arc<dyn Fence>> {
+    fn fence(&mut self, purpose: Purpose) -> Result<Arc<dyn Fence>> {
         // A profiled launch needs an event on each side, which a batch cannot give it.
-        let _current = self.begin(timed)?;
-        Ok(Arc::new(CudaFence::record(&self.raw.gpu, &self.raw, timed)?))
+        let _current = self.begin(purpose == Purpose::Time)?;
+        let urgent = purpose == Purpose::Wait && self.launched;
+        if urgent && self.beacon.is_none() {
+            self.beacon = Beacon::new(&self.raw.gpu);
+        }
+        let beacon = self.beacon.as_ref().filter(|_| urgent);
+        Ok(Arc::new(CudaFence::record(&self.raw, purpose == Purpose::Time, beacon)?))
     }
 
     fn wait(&mut self, fence: &Arc<dyn Fence>) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::Queue;
-use crate::backend::{Epilogue, Fence, Stream};
+use crate::backend::{Epilogue, Fence, Purpose, Stream};
 use crate::process;
 use crate::runtime::command::Work;
 use crate::runtime::{Error, Event, Result, profile};
@@ -57,7 +57,9 @@ impl Queue {
             if let Some((queue, sequence)) =
                 event.in_flight().filter(|(queue, _)| !std::ptr::eq(&***queue, self))
             {
-                waits.extend(queue.fence_through(sequence)?.map(|(_, fence)| (event, fence)));
+                waits.extend(
+                    queue.fence_through(sequence, Purpose::Order)?.map(|(_, fence)| (event, fence)),
+                );
             }
         }
         let mut timing = Timing::None;
@@ -74,16 +76,22 @@ impl Queue {
         let mut guard = self.stream.lock();
         let stream = &mut **guard;
         waits.iter().try_for_each(|(_, fence)| stream.wait(fence))?;
-        let start =
-            (timed && matches!(timing, Timing::None)).then(|| stream.fence(true)).transpose()?;
+        let start = (timed && matches!(timing, Timing::None))
+            .then(|| stream.fence(Purpose::Time))
+            .transpose()?;
         let mut epilogues = Vec::new();
         let mut outcome = work.run(self.slot, stream, &mut epilogues);
         // A fence recorded only once the event is asked about would also wait for later commands.
-        let needs_fence = blocking || timed || (event.is_some() && !stream.is_batching());
-        let fence = needs_fence.then(|| stream.fence(timed)).transpose().unwrap_or_else(|error| {
-            outcome = Err(error.into());
-            None
-        });
+        let purpose = match (timed, blocking) {
+            (true, _) => Some(Purpose::Time),
+            (_, true) => Some(Purpose::Wait),
+            _ => (event.is_some() && stream.batch().is_none()).then_some(Purpose::Order),
+        };
+        let fence =
+            purpose.map(|purpose| stream.fence(purpose)).transpose().unwrap_or_else(|error| {
+                outcome = Err(error.into());
+                None
+            });
         if let (Some(start), Some(end)) = (start, &fence) {
             timing = Timing::Device([start, end.clone()]);
         }
@@ -98,7 +106,8 @@ impl Queue {
         flights.commands.push_back(Flight { sequence, work, event, timing, epilogues });
         flights.fences.extend(fence.map(|fence| (sequence, fence)));
         flights.waits.extend(waits.iter().map(|(event, _)| (sequence, Arc::clone(event))));
-        let overdue = flights.weight >= RETIRE_WEIGHT && !stream.is_batching()
+        // Retiring takes a fence, which must not cut a batch short.
+        let overdue = flights.weight >= RETIRE_WEIGHT && stream.batch().unwrap_or(0) == 0
             || flights.weight >= 4 * RETIRE_WEIGHT;
         if overdue {
             flights.weight = 0;
@@ -122,9 +131,9 @@ impl Queue {
     pub(super) fn fence(
         &self,
         stream: &mut dyn Stream,
-        timed: bool,
+        purpose: Purpose,
     ) -> Result<(u64, Arc<dyn Fence>)> {
-        let fence = stream.fence(timed)?;
+        let fence = stream.fence(purpose)?;
         let mut flights = self.flights.lock();
         let entry = (flights.issued, fence);
         flights.fences.push_back(entry.clone());
@@ -137,20 +146,24 @@ impl Queue {
     }
 
     /// The first fence after a command, or `None` if the command is retired.
-    fn fence_through(&self, sequence: u64) -> Result<Option<(u64, Arc<dyn Fence>)>> {
+    fn fence_through(
+        &self,
+        sequence: u64,
+        purpose: Purpose,
+    ) -> Result<Option<(u64, Arc<dyn Fence>)>> {
         if self.has_retired(sequence) {
             return Ok(None);
         }
         match self.recorded_fence(sequence) {
             Some(entry) => Ok(Some(entry)),
-            None => self.fence(&mut **self.stream.lock(), false).map(Some),
+            None => self.fence(&mut **self.stream.lock(), purpose).map(Some),
         }
     }
 
     /// Waits for a command and all before it.
     pub(in crate::runtime) fn wait_through(&self, sequence: u64) -> Result<()> {
         let wait = || -> Result<()> {
-            if let Some((through, fence)) = self.fence_through(sequence)? {
+            if let Some((through, fence)) = self.fence_through(sequence, Purpose::Wait)? {
                 fence.wait()?;
                 self.retire(through, None);
             }
@@ -171,7 +184,7 @@ impl Queue {
                 // A thread that holds the stream may be in a long copy. The next poll tries again.
                 self.stream
                     .try_lock()
-                    .map(|mut stream| self.fence(&mut **stream, false))
+                    .map(|mut stream| self.fence(&mut **stream, Purpose::Order))
                     .transpose()?;
             }
             if let Some(through) = self.last_reached(sequence)? {

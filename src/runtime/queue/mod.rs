@@ -20,7 +20,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::command::Work;
 use super::{Context, Device, Event, Header, Kind, Result, printf};
-use crate::backend::Stream;
+use crate::backend::{Purpose, Stream};
 
 const PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -142,8 +142,8 @@ impl Queue {
     /// Makes sure that all issued work is on its way to the device.
     pub fn flush(&self) -> Result<()> {
         let mut stream = self.stream.lock();
-        if stream.is_batching() {
-            self.fence(&mut **stream, false)?;
+        if stream.batch().is_some() {
+            self.fence(&mut **stream, Purpose::Order)?;
         }
         Ok(())
     }

@@ -118,6 +118,27 @@ pub fn nap(waited: Duration) -> Duration {
     (waited / 128).clamp(Duration::from_micros(10), Duration::from_millis(2))
 }
 
+/// Makes the thread's sleeps end on time, where Linux would add 50 us, until it is dropped.
+pub struct Punctual(libc::c_ulong);
+
+impl Punctual {
+    pub fn begin() -> Self {
+        // SAFETY: both calls concern only this thread's timer slack.
+        unsafe {
+            let before = libc::prctl(libc::PR_GET_TIMERSLACK);
+            libc::prctl(libc::PR_SET_TIMERSLACK, 1000 as libc::c_ulong);
+            Self(before.max(0) as libc::c_ulong)
+        }
+    }
+}
+
+impl Drop for Punctual {
+    fn drop(&mut self) {
+        // SAFETY: as above.
+        unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, self.0) };
+    }
+}
+
 /// Threads for compiling in parallel. `None` if the system refuses them.
 pub fn workers() -> Option<&'static ThreadPool> {
     static POOL: Lazy<Option<ThreadPool>> =

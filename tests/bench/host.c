@@ -227,7 +227,7 @@ static double in_new_process(int, size_t build) {
 
 // Returns the share of a core that the process uses, in the unit that makes the table show percent.
 static double waiting(int, size_t) {
-    ARGS(side->spin, side->big[0], SIZE(40000000, 100000));
+    ARGS(side->spin, side->big[0], SIZE(150000000, 100000));
     launch(side->spin, 1, 1);
     clock_t before = clock();
     double seconds = TIMED(1, OK(clFinish(queue)));

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 IMAGE_SUITES = """cl_copy_images cl_fill_images cl_get_info cl_read_write_images image_streams kernel_image_methods
@@ -17,11 +18,17 @@ GROUPS = {
     "extensions": "cl_ext_buffer_device_address cl_khr_command_buffer cl_khr_mutable_dispatch",
 }
 
-# Many suites size their data by the device's memory, so a quick run has the driver report this many MiB.
-QUICK_MEMORY = 512
-QUICK_MEMORIES = {"allocations": None, **dict.fromkeys(IMAGE_SUITES.split(), 16), "image_streams": 64}
-# Reads are checked through every sampler, which takes far longer for each pixel.
-QUICK_READ_MEMORY = 2
+# Many tests size their data by the device's memory, so a quick run has the driver report this many MiB.
+# The first pattern that matches counts.
+QUICK_MEMORY = {
+    "allocations/*": None,
+    "basic/async_*": 16,
+    "basic/prefetch": 16,
+    "image_streams/*:read:*": 2,
+    "image_streams/*": 64,
+    **{f"{suite}/*": 16 for suite in IMAGE_SUITES.split() if suite != "image_streams"},
+    "*": 512,
+}
 QUICK_ARGUMENTS = {"allocations": ["1%"], "bruteforce": ["-[1024]"], "conversions": ["-[4096]"], "half": ["-[4096]"]}
 
 FLOATS = ["half", "float", "double"]
@@ -39,7 +46,7 @@ class Suite:
     tests: list[str]
     usual_seconds: float = 3
     shares_process: bool = True
-    memory: int | None = None
+    quick: bool = False
 
     @property
     def group(self) -> str | None:
@@ -55,7 +62,8 @@ class Suite:
 
     def memory_for(self, test: str) -> int | None:
         """The MiB that the driver should report, if they are limited."""
-        return self.memory
+        limits = (limit for pattern, limit in QUICK_MEMORY.items() if fnmatchcase(f"{self.name}/{test}", pattern))
+        return next(limits) if self.quick else None
 
 
 class Conversions(Suite):
@@ -79,9 +87,6 @@ class ImageStreams(Suite):
     def selectors(self, test: str) -> list[str]:
         return test.split(":")
 
-    def memory_for(self, test: str) -> int | None:
-        return self.memory and QUICK_READ_MEMORY if ":read:" in test else self.memory
-
 
 def find_suites(folder: Path, quick: bool, overrides: dict[str, list[str]]) -> list[Suite]:
     suites: list[Suite] = []
@@ -103,5 +108,5 @@ def find_suites(folder: Path, quick: bool, overrides: dict[str, list[str]]) -> l
                 suites.append(ImageStreams(name, program, arguments, parts, usual_seconds=15, shares_process=False))
             else:
                 suites.append(Suite(name, program, arguments, tests))
-        suites[-1].memory = QUICK_MEMORIES.get(name, QUICK_MEMORY) if quick else None
+        suites[-1].quick = quick
     return suites

@@ -183,8 +183,7 @@ impl Shared {
     }
 
     fn serve(&self) {
-        // SAFETY: this only makes the thread's own sleeps end on time.
-        unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1000) };
+        let _punctual = process::Punctual::begin();
         let mut state = self.state.lock();
         loop {
             let age = state.began.elapsed();

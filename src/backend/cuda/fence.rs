@@ -1,6 +1,7 @@
 //! Fences on CUDA events, and their times on the host's clock.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -16,9 +17,12 @@ use super::stream::RawStream;
 use crate::backend::{Allocation, Fence, Placement, Result};
 use crate::process;
 
-/// A wait spins for this long and then sleeps between polls. Sleeping is some 50 us late, which from
+/// A wait spins for this long and then sleeps between polls. Waking is up to 100 us late, which from
 /// here on is under 2% of the wait.
-const SPIN_TIME: Duration = Duration::from_millis(3);
+const SPIN_TIME: Duration = Duration::from_millis(6);
+/// After a wait this long, the thread's next is likely to be long too, and spins only briefly.
+const LONG_WAIT: Duration = Duration::from_millis(30);
+const BRIEF_SPIN_TIME: Duration = Duration::from_micros(300);
 const BEACON_TIME: Duration = Duration::from_micros(50);
 /// CUDA gives times as float milliseconds, which over this span still resolve 0.1 us.
 const ANCHOR_LIFE_NS: u64 = 1_000_000_000;
@@ -72,12 +76,18 @@ impl Event {
 
     /// The context is current.
     pub fn wait(&self) -> Result<()> {
-        let start = Instant::now();
+        thread_local!(static SPIN: Cell<Duration> = const { Cell::new(SPIN_TIME) });
+        let (start, spin, mut waited) = (Instant::now(), SPIN.get(), Duration::ZERO);
+        let mut _punctual = None;
         while !self.is_reached()? {
-            let waited = start.elapsed();
-            if waited > SPIN_TIME {
+            waited = start.elapsed();
+            if waited > spin {
+                _punctual.get_or_insert_with(process::Punctual::begin);
                 std::thread::sleep(process::nap(waited));
             }
+        }
+        if waited > BRIEF_SPIN_TIME {
+            SPIN.set(if waited > LONG_WAIT { BRIEF_SPIN_TIME } else { SPIN_TIME });
         }
         Ok(())
     }

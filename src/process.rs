@@ -154,7 +154,7 @@ pub fn copiers() -> Option<&'static ThreadPool> {
     POOL.as_ref()
 }
 
-fn cores() -> usize {
+pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 

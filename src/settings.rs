@@ -56,6 +56,8 @@ settings! {
     "VERDIGRIS_POOL" pool: bool = true;
     /// `0` sends every launch on its own, never as part of a CUDA graph.
     "VERDIGRIS_BATCHING" batching: bool = true;
+    /// `0` never specialises kernels to their launches, and `force` does so from the first launch.
+    "VERDIGRIS_SPECIALIZE" specialize: Specialize = Specialize::WhenHot;
 }
 
 pub fn get() -> &'static Settings {
@@ -92,6 +94,20 @@ impl Value for bool {
             "0" | "off" | "false" => Some(false),
             _ => None,
         }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Specialize {
+    Never,
+    WhenHot,
+    Always,
+}
+
+impl Value for Specialize {
+    fn parse(text: &str) -> Option<Self> {
+        let plain = bool::parse(text).map(|on| if on { Self::WhenHot } else { Self::Never });
+        plain.or((text == "force").then_some(Self::Always))
     }
 }
 

@@ -20,7 +20,7 @@ const GPU: Target = Target::Cuda { sm: 90, driver: 12040 };
 const DIALECTS: [(&str, bool); 3] = [("CL1.2", false), ("CL3.0", false), ("CL3.0", true)];
 
 /// What the compiler's passes and the CPU device define.
-const DEFINED_LATER: [&str; 10] = [
+const DEFINED_LATER: [&str; 11] = [
     "llvm.",
     "__nvvm_reflect",
     "__vg_hidden_",
@@ -28,6 +28,7 @@ const DEFINED_LATER: [&str; 10] = [
     "__vg_image_",
     "__vg_libm_",
     "__vg_option_",
+    "__vg_place_",
     "__vg_sampler_bits",
     "__vg_sm",
     "__vg_texture",

@@ -14,6 +14,16 @@ HIDDEN(num_groups)
 HIDDEN(enqueued_local_size)
 VG_CONST ulong __vg_hidden_work_dim(void);
 
+// The work-item's place in this grid. The compiler decides which thread has which place.
+#define PLACE(T, name) \
+    VG_CONST T __vg_place_##name##_x(void); \
+    VG_CONST T __vg_place_##name##_y(void); \
+    VG_CONST T __vg_place_##name##_z(void);
+PLACE(ulong, item)
+PLACE(uint, group)
+PLACE(uint, local_id)
+PLACE(uint, local_size)
+
 #define ALONG(name, beyond) \
     (dim == 0 ? name##_x() : dim == 1 ? name##_y() : dim == 2 ? name##_z() : beyond)
 
@@ -21,21 +31,24 @@ BUILTIN uint get_work_dim(void) { return __vg_hidden_work_dim(); }
 BUILTIN size_t get_global_size(uint dim) { return ALONG(__vg_hidden_global_size, 1); }
 BUILTIN size_t get_global_offset(uint dim) { return ALONG(__vg_hidden_global_offset, 0); }
 BUILTIN size_t get_num_groups(uint dim) { return ALONG(__vg_hidden_num_groups, 1); }
-BUILTIN size_t get_local_size(uint dim) { return ALONG(__vg_block_size, 1); }
-BUILTIN size_t get_local_id(uint dim) { return ALONG(__vg_local_id, 0); }
-BUILTIN size_t get_local_linear_id(void) { return LINEAR_ID; }
+BUILTIN size_t get_local_size(uint dim) { return ALONG(__vg_place_local_size, 1); }
+BUILTIN size_t get_local_id(uint dim) { return ALONG(__vg_place_local_id, 0); }
+
+BUILTIN size_t get_local_linear_id(void) {
+    uint row = __vg_place_local_id_z() * __vg_place_local_size_y() + __vg_place_local_id_y();
+    return row * __vg_place_local_size_x() + __vg_place_local_id_x();
+}
 
 BUILTIN size_t get_enqueued_local_size(uint dim) {
     return ALONG(__vg_hidden_enqueued_local_size, 1);
 }
 
 BUILTIN size_t get_group_id(uint dim) {
-    return ALONG(__vg_hidden_group_base, 0) + ALONG(__vg_block_id, 0);
+    return ALONG(__vg_hidden_group_base, 0) + ALONG(__vg_place_group, 0);
 }
 
 BUILTIN size_t get_global_id(uint dim) {
-    size_t in_grid = ALONG(__vg_block_id, 0) * get_local_size(dim) + get_local_id(dim);
-    return ALONG(__vg_hidden_global_base, 0) + in_grid;
+    return ALONG(__vg_hidden_global_base, 0) + ALONG(__vg_place_item, 0);
 }
 
 HELPER size_t from_offset(uint dim) { return get_global_id(dim) - get_global_offset(dim); }

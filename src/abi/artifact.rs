@@ -26,10 +26,12 @@ pub struct Artifact {
     pub assembly: AssemblyOptions,
     /// The size of the program's variables in the global address space.
     pub global_variable_bytes: u64,
-    /// Whether kernels keep state in program-scope variables. There is then only one module.
-    pub has_mutable_globals: bool,
     /// Kernel symbols to run once, as one work-item with no parameters, after module 0 is loaded.
     pub initializers: Vec<String>,
+    /// The bitcode that variants of its kernels start from. It is empty if there can be none.
+    pub settled: Vec<u8>,
+    /// Whether the options let variants round differently.
+    pub unsafe_math: bool,
 }
 
 /// The build options that reach the PTX assembler.

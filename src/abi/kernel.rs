@@ -33,8 +33,8 @@ pub struct KernelInfo {
     /// Where `local` arguments may start in the dynamic shared region. What lies before is the
     /// compiler's: CUDA allows only 48 KiB of static shared memory, so larger variables live here.
     pub dynamic_local_start: usize,
-    /// Whether work-items wait for each other, at a barrier or in a sub-group operation.
-    pub synchronizes: bool,
+    /// Whether it could tell how its range is cut into work-groups.
+    pub sees_groups: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +45,8 @@ pub struct ArgumentInfo {
     pub name: String,
     /// The text of `CL_KERNEL_ARG_TYPE_NAME`.
     pub type_name: String,
+    /// Whether it is a scalar integer.
+    pub is_integer: bool,
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,

@@ -9,7 +9,9 @@ pub mod host;
 mod image;
 mod kernel;
 pub mod printf;
+mod variant;
 
 pub use artifact::*;
 pub use image::*;
 pub use kernel::*;
+pub use variant::*;

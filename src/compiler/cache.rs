@@ -51,15 +51,15 @@ pub fn put(key: &Key, bytes: &[u8]) {
     }
 }
 
-pub(super) fn get_value<T: DeserializeOwned>(key: &Key) -> Option<T> {
+pub fn get_value<T: DeserializeOwned>(key: &Key) -> Option<T> {
     postcard::from_bytes(&get(key)?).ok()
 }
 
-pub(super) fn put_value(key: &Key, value: &impl Serialize) {
+pub fn put_value(key: &Key, value: &impl Serialize) {
     put(key, &serialize(value));
 }
 
-pub(super) fn serialize(value: &impl Serialize) -> Vec<u8> {
+pub fn serialize(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("plain data serialises")
 }
 

@@ -16,6 +16,7 @@ mod pipeline;
 mod recipe;
 pub mod spirv;
 pub mod target;
+pub mod variant;
 
 use std::sync::Arc;
 

@@ -1,55 +1,152 @@
 //! From a unit's IR to an artifact.
+//!
+//! The IR is lowered to CUDA's model and then settled. The general kernels, and later their
+//! [variants](super::variant), are all made from the settled IR.
 
 use inkwell::context::Context;
 use inkwell::module::Module;
+use rayon::prelude::*;
 
-use super::llvm::{self, ModuleExt, space};
+use super::llvm::{self, ModuleExt, Value, space};
 use super::options::CodeOptions;
 use super::passes::*;
 use super::target::host;
-use super::target::ptx::Machine;
-use super::{Unit, dump, library};
-use crate::abi::{Artifact, Target};
+use super::target::ptx::{self, Machine};
+use super::{Recipe, Unit, dump, library};
+use crate::abi::{Artifact, KernelInfo, Target};
+use crate::process;
 
 /// Brings every request for a parameter into a kernel, and drops those that constants rule out.
 const FLATTEN: &str = "function(sroa),always-inline,globaldce,\
     function(sroa,early-cse,simplifycfg,instsimplify,adce)";
 
 /// Shows the passes that follow which product feeds which sum, and which buffer an access is to.
-const SIMPLIFY: &str = "cgscc(inline,function-attrs,\
-    function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>)),globaldce";
+pub const SIMPLIFY: &str = "cgscc(inline,function-attrs,\
+    function(sroa,infer-address-spaces,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>)),globaldce";
+
+/// The code generator widens accesses too, but only after it has rewritten the addresses in loops.
+const WIDEN: &str = "function(infer-address-spaces,separate-const-offset-from-gep,early-cse,infer-alignment,load-store-vectorizer)";
+
+pub const OPTIMIZE: &str = "default<O3>";
 
 pub fn generate(context: &Context, unit: &Unit, target: Target) -> Result<Artifact, String> {
-    let machine = Machine::new(target, &unit.options)?;
+    let (options, machine) = (&unit.options, Machine::new(target, &unit.options)?);
     let module = llvm::read_bitcode(context, &unit.bitcode)?;
-    let show =
-        |extension| dump::write(&unit.bitcode, extension, || module.to_string().into_bytes());
-    show("ll");
-    let mut artifact = lower(&module, &unit.options, target, &machine)?;
+    dump::write(&unit.bitcode, "ll", || module.to_string().into_bytes());
+    let mut artifact = lower(&module, options, target, &machine)?;
+    settle(&module, options, target, &machine)?;
+    for kernel in &mut artifact.kernels {
+        kernel.sees_groups = cooperation::sees_groups(find(&module, kernel)?, kernel);
+    }
 
-    let code = if target == Target::Host {
-        host::emit(&module, &mut artifact.kernels)?
-    } else {
-        if !unit.options.unoptimized {
-            machine.run(&module, SIMPLIFY)?;
+    // Each module has its own program-scope variables, so kernels that keep state stay in one.
+    let keeps_state = variable_bytes(&module, |variable| !variable.is_read_only()) > 0;
+    let is_plain =
+        !options.unoptimized && !options.has_lines() && options.recipe == Recipe::default();
+    if is_plain && !keeps_state && artifact.initializers.is_empty() {
+        artifact.settled = module.bitcode();
+    }
+    let may_split = target != Target::Host && !artifact.settled.is_empty();
+    let count = if may_split { split::assign(&module, &mut artifact.kernels) } else { 1 };
+    artifact.modules = match process::workers().filter(|_| count > 1) {
+        Some(workers) => {
+            let part = |index| generate_part(unit, &artifact, index, target);
+            workers.install(|| (0..count).into_par_iter().map(part).collect::<Result<_, _>>())?
         }
-        floats::fix_rounding(&module, &unit.options);
-        for kernel in &artifact.kernels {
-            let function = module.function(&kernel.symbol).ok_or("a kernel has vanished")?;
-            aliasing::separate(function, &aliasing::declared_classes(kernel));
+        None => {
+            artifact.kernels.iter_mut().for_each(|kernel| kernel.module = 0);
+            vec![generate_general(&module, unit, &artifact.kernels, target, &machine)?]
         }
-        verify(&module)?;
-        if !unit.options.unoptimized {
-            machine.run(&module, unit.options.recipe.passes("default<O3>"))?;
-            double_literals::pool(&module);
-        }
-        show("opt.ll");
-        let ptx = unit.options.recipe.emit(&module, &machine)?;
-        dump::write(&unit.bitcode, "ptx", || ptx.clone());
-        ptx
     };
-    artifact.modules.push(code);
+    if target != Target::Host {
+        dump::write(&unit.bitcode, "ptx", || ptx::listing(&artifact.modules).into_bytes());
+    }
     Ok(artifact)
+}
+
+/// Makes one of several modules, on a thread of its own.
+fn generate_part(
+    unit: &Unit,
+    artifact: &Artifact,
+    index: usize,
+    target: Target,
+) -> Result<Vec<u8>, String> {
+    llvm::isolate(|context| {
+        let machine = Machine::new(target, &unit.options)?;
+        let module = llvm::read_bitcode(context, &artifact.settled)?;
+        let own = artifact.kernels.iter().filter(|kernel| kernel.module == index);
+        let own: Vec<_> = own.cloned().collect();
+        split::keep(&module, &own);
+        machine.run(&module, "globaldce")?;
+        generate_general(&module, unit, &own, target, &machine)
+    })
+}
+
+/// Makes the code that serves any launch of `kernels`.
+fn generate_general(
+    module: &Module,
+    unit: &Unit,
+    kernels: &[KernelInfo],
+    target: Target,
+    machine: &Machine,
+) -> Result<Vec<u8>, String> {
+    let (options, part) = (&unit.options, kernels.first().map_or(0, |kernel| kernel.module));
+    places::assign_directly(module);
+    local_memory::address_arguments(module);
+    library::link(module, target)?;
+    if target == Target::Host {
+        return host::emit(module, kernels);
+    }
+    for kernel in kernels {
+        aliasing::separate(find(module, kernel)?, &aliasing::classes(kernel, |_| false));
+    }
+    verify(module)?;
+    if !options.unoptimized {
+        optimize(module, machine, options.recipe.passes(OPTIMIZE), options.unsafe_math)?;
+    }
+    split::mark_names(module, part);
+    dump::write(&unit.bitcode, &format!("{part}.opt.ll"), || module.to_string().into_bytes());
+    options.recipe.emit(module, machine)
+}
+
+/// The last steps for a GPU's code.
+pub fn optimize(
+    module: &Module,
+    machine: &Machine,
+    passes: &str,
+    unsafe_math: bool,
+) -> Result<(), String> {
+    machine.run(module, passes)?;
+    machine.run(module, &std::env::var("VG_POST").unwrap_or(WIDEN.into()))?;
+    if !unsafe_math {
+        folding::hide_from_approximations(module);
+    }
+    double_literals::pool(module);
+    Ok(())
+}
+
+/// Makes each choice that affects a result, so that all the code made from `module` agrees.
+fn settle(
+    module: &Module,
+    options: &CodeOptions,
+    target: Target,
+    machine: &Machine,
+) -> Result<(), String> {
+    if target == Target::Host {
+        floats::forbid_contraction(module);
+    } else {
+        if !options.unoptimized {
+            machine.run(module, SIMPLIFY)?;
+        }
+        floats::fix_rounding(module, options);
+    }
+    overflow::allow(module);
+    constant_space::find_tables(module);
+    Ok(())
+}
+
+pub fn find(module: &Module, kernel: &KernelInfo) -> Result<Value, String> {
+    module.function(&kernel.symbol).ok_or_else(|| format!("kernel '{}' has vanished", kernel.name))
 }
 
 /// Turns OpenCL's model of a program into CUDA's, for either device. The artifact has no code yet.
@@ -68,7 +165,6 @@ fn lower(
     linkage::hide(module, &mut kernels);
     machine.run(module, "globaldce")?;
     limits::check(module)?;
-    let has_mutable_globals = variable_bytes(module, |variable| !variable.is_read_only()) > 0;
 
     printf::run(module)?;
     library::link(module, target)?;
@@ -90,13 +186,14 @@ fn lower(
         kernels,
         assembly: options.assembly(),
         global_variable_bytes,
-        has_mutable_globals,
         initializers,
+        settled: Vec::new(),
+        unsafe_math: options.unsafe_math,
     })
 }
 
 /// The size of the variables in the global address space that pass `test`.
-fn variable_bytes(module: &Module, test: fn(&llvm::Value) -> bool) -> u64 {
+fn variable_bytes(module: &Module, test: fn(&Value) -> bool) -> u64 {
     let variables = module.variables().into_iter().filter(|variable| {
         variable.ty().space() == Some(space::GLOBAL) && !variable.is_declaration() && test(variable)
     });
@@ -104,6 +201,6 @@ fn variable_bytes(module: &Module, test: fn(&llvm::Value) -> bool) -> u64 {
 }
 
 /// LLVM's passes trust their input, and crash on what is not valid.
-fn verify(module: &Module) -> Result<(), String> {
+pub fn verify(module: &Module) -> Result<(), String> {
     module.verify().map_err(|message| format!("invalid IR: {}", message.to_string().trim_end()))
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::specialize::Specializer;
 use super::{Device, Result};
 use crate::abi::{Artifact, AssemblyOptions, KernelInfo, Target};
 use crate::backend::{self, Assembly, Function, Module, Resources};
@@ -11,7 +12,7 @@ use crate::compiler::cache;
 use crate::process;
 
 pub struct Executable {
-    pub artifact: Artifact,
+    pub artifact: Arc<Artifact>,
     /// In the order of the artifact's kernels.
     pub entries: Vec<Arc<Entry>>,
 }
@@ -21,6 +22,7 @@ pub struct Entry {
     pub info: KernelInfo,
     pub resources: Resources,
     pub(super) function: Arc<dyn Function>,
+    pub(super) specializer: Option<Specializer>,
 }
 
 impl Executable {
@@ -43,21 +45,20 @@ impl Executable {
         for symbol in &artifact.initializers {
             initialize(device, &*modules[0], symbol)?;
         }
-        let entry = |info: &KernelInfo| {
+        let artifact = Arc::new(artifact);
+        let entry = |(index, info): (usize, &KernelInfo)| {
             let function = modules[info.module].function(info)?;
-            Ok(Arc::new(Entry { info: info.clone(), resources: function.resources(), function }))
+            let (resources, specializer) =
+                (function.resources(), Specializer::new(&artifact, index));
+            Ok(Arc::new(Entry { info: info.clone(), resources, function, specializer }))
         };
-        let entries = artifact.kernels.iter().map(entry).collect::<Result<_>>()?;
+        let entries = artifact.kernels.iter().enumerate().map(entry).collect::<Result<_>>()?;
         Ok(Self { artifact, entries })
     }
 }
 
 /// Machine code for a module, from the disk cache if it is there.
-pub(super) fn assemble(
-    device: &Device,
-    module: &[u8],
-    options: &AssemblyOptions,
-) -> Result<Assembly> {
+fn assemble(device: &Device, module: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
     let info = device.info();
     let (Target::Cuda { .. }, Some(gpu), false) = (info.target, &info.gpu, options.verbose) else {
         return Ok(device.backend.assemble(module, options)?);

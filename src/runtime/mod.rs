@@ -28,6 +28,7 @@ mod program;
 mod queue;
 mod range;
 mod sampler;
+mod specialize;
 mod svm;
 
 pub use callbacks::Destructors;

@@ -73,7 +73,7 @@ impl Build {
 
     /// What `CL_PROGRAM_BINARIES` returns. It is empty if there is nothing to store.
     pub fn binary(&self) -> &[u8] {
-        let artifact = self.executable.as_ref().map(|executable| &executable.artifact);
+        let artifact = self.executable.as_ref().map(|executable| &*executable.artifact);
         let encode = |unit| compiler::binary::encode(unit, artifact);
         self.binary.get_or_init(|| self.unit.as_ref().map(encode).unwrap_or_default())
     }

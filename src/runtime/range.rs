@@ -37,13 +37,7 @@ pub(super) struct Grid {
 }
 
 impl Range {
-    /// `local_bytes` is the size of the launch's dynamic shared region.
-    pub(super) fn new(
-        request: &RangeRequest,
-        entry: &Entry,
-        device: &DeviceInfo,
-        local_bytes: usize,
-    ) -> Result<Self> {
+    pub(super) fn new(request: &RangeRequest, entry: &Entry, device: &DeviceInfo) -> Result<Self> {
         let RangeRequest { dimensions, offset, global, local } = *request;
         ensure!(
             (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
@@ -58,7 +52,7 @@ impl Range {
         let local = match local.or(entry.info.required_local_size) {
             _ if global.contains(&0) => local.unwrap_or([1; 3]).map(|size| size.max(1)),
             Some(local) => check_local(local, global, entry, device)?,
-            None => local_size::choose(global, entry, device, local_bytes),
+            None => local_size::choose(global, entry, device),
         };
         Ok(Self {
             dimensions,
@@ -69,24 +63,31 @@ impl Range {
         })
     }
 
-    /// Along one axis: the first group, the number of groups and their size, of each launch.
-    fn runs(&self, axis: usize) -> impl Iterator<Item = (usize, u32, u32)> + use<> {
+    /// Along one axis, from group `start` on: the first group, the number of groups and their size,
+    /// of each launch.
+    fn runs(&self, axis: usize, start: usize) -> impl Iterator<Item = (usize, u32, u32)> + use<> {
         let (local, limit) = (self.local[axis], self.max_grid[axis] as usize);
         let (whole, rest) = (self.global[axis] / local, self.global[axis] % local);
         let run = move |first: usize| (first, limit.min(whole - first) as u32, local as u32);
-        (0..whole).step_by(limit).map(run).chain((rest > 0).then_some((whole, 1, rest as u32)))
+        (start..whole).step_by(limit).map(run).chain((rest > 0).then_some((whole, 1, rest as u32)))
     }
 
+    /// The first `head` groups along each axis make the first grid, however many they are.
     pub(super) fn try_for_each_grid(
         &self,
+        head: [u32; 3],
         mut visit: impl FnMut(&Grid) -> Result<()>,
     ) -> Result<()> {
         if self.global.contains(&0) {
             return Ok(());
         }
-        for z in self.runs(2) {
-            for y in self.runs(1) {
-                for x in self.runs(0) {
+        let runs = |axis: usize| {
+            let first = (head[axis] > 0).then_some((0, head[axis], self.local[axis] as u32));
+            first.into_iter().chain(self.runs(axis, head[axis] as usize))
+        };
+        for z in runs(2) {
+            for y in runs(1) {
+                for x in runs(0) {
                     visit(&Grid {
                         first_group: [x.0, y.0, z.0],
                         groups: [x.1, y.1, z.1],
@@ -96,6 +97,11 @@ impl Range {
             }
         }
         Ok(())
+    }
+
+    /// Whether one launch can have this many blocks.
+    pub(super) fn fits_a_grid(&self, blocks: [u32; 3]) -> bool {
+        (0..3).all(|axis| (1..=self.max_grid[axis]).contains(&blocks[axis]))
     }
 
     /// The hidden values that describe the range.
@@ -167,6 +173,7 @@ mod tests {
                 local: [1, random.usize(1..12), 1],
                 max_grid: [random.u32(1..6); 3],
             };
+            let head = random.u32(..=range.max_grid[1].min((global / range.local[1]) as u32));
             let mut ids = Vec::new();
             let visit = |grid: &Grid| {
                 assert!(grid.groups[1] <= range.max_grid[1]);
@@ -174,7 +181,7 @@ mod tests {
                 ids.extend(base..base + (grid.groups[1] * grid.block[1]) as usize);
                 Ok(())
             };
-            range.try_for_each_grid(visit).unwrap();
+            range.try_for_each_grid([0, head, 0], visit).unwrap();
             assert_eq!(ids, (offset..offset + global).collect::<Vec<_>>());
         }
     }

@@ -132,9 +132,20 @@ static void prepare(struct Case *c) {
     c->describe(c->name);
     reset(described);
     repeat(described, 1);
-    // A timed batch lasts about 4 ms. The warm-up gives a driver that recompiles hot kernels its reason to.
+    // A timed batch lasts about 4 ms.
     described->repeats = SIZE(1 + 4e-3 / repeat(described, 2), 1);
-    if (!tiny) repeat(described, (is_verdigris() ? 16 : 2) * described->repeats);
+}
+
+// Gives a driver that recompiles hot kernels the reason and the time to: some 60 ms of each, over a few seconds.
+static void warm_up(void) {
+    for (int round = 0; round < SIZE(16, 0); round++) {
+        for (int side = 0; side < side_count(); side++) {
+            use_side(side);
+            for (struct Case *c = cases; c < cases + case_count; c++)
+                if (c->on[side] && (round < 2 || is_verdigris())) repeat(c->on[side], c->on[side]->repeats);
+        }
+        usleep(round < 4 ? 250000 : 0);
+    }
 }
 
 static inline double element_at(Element element, const void *data, size_t i) {
@@ -178,6 +189,7 @@ int run_kernels(void) {
             use_side(side);
             prepare(c);
         }
+    warm_up();
     double logs = 0, lowest = INFINITY;
     for (struct Case *c = cases; c < cases + case_count; c++) {
         if (!c->on[0]) continue;

@@ -45,6 +45,25 @@ impl Builder {
         Value(llvm!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
     }
 
+    pub fn select(&self, condition: Value, chosen: Value, otherwise: Value) -> Value {
+        Value(llvm!(LLVMBuildSelect(self.0, condition.0, chosen.0, otherwise.0, UNNAMED)))
+    }
+
+    /// A copy of `instruction`, with the same operands.
+    pub fn duplicate(&self, instruction: Value) -> Value {
+        let copy = llvm!(LLVMInstructionClone(instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.0, copy));
+        Value(copy)
+    }
+
+    pub fn jump(&self, to: Block) {
+        llvm!(LLVMBuildBr(self.0, to.0));
+    }
+
+    pub fn branch(&self, condition: Value, taken: Block, otherwise: Block) {
+        llvm!(LLVMBuildCondBr(self.0, condition.0, taken.0, otherwise.0));
+    }
+
     /// A cast to the type that `value` has already is `value`.
     pub fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {
         Value(llvm!(LLVMBuildCast(self.0, opcode, value.0, to.0, UNNAMED)))

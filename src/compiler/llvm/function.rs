@@ -3,14 +3,31 @@
 use llvm_sys::LLVMCallConv::{LLVMCCallConv, LLVMPTXKernelCallConv};
 use llvm_sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef};
 
-use super::{Type, Value, copy_string, list};
+use super::{Opcode, Type, Value, copy_string, list};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(pub(super) LLVMBasicBlockRef);
 
 impl Block {
     pub fn instructions(self) -> Vec<Value> {
         list(llvm!(LLVMGetFirstInstruction(self.0)), |at| llvm!(LLVMGetNextInstruction(at)), Value)
+    }
+
+    pub fn terminator(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
+    }
+
+    pub fn successors(self) -> impl Iterator<Item = Block> {
+        let end = self.terminator().0;
+        (0..llvm!(LLVMGetNumSuccessors(end))).map(move |at| Block(llvm!(LLVMGetSuccessor(end, at))))
+    }
+
+    pub fn phis(self) -> impl Iterator<Item = Value> {
+        self.instructions().into_iter().take_while(|at| at.is(Opcode::LLVMPHI))
+    }
+
+    pub fn move_before(self, other: Block) {
+        llvm!(LLVMMoveBasicBlockBefore(self.0, other.0));
     }
 }
 
@@ -123,6 +140,16 @@ impl Value {
             llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, site.index(), attribute_kind(name)));
         } else {
             llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, site.index(), attribute_kind(name)));
+        }
+    }
+
+    /// Promises that this function's result depends on its arguments alone, and that it has no effect.
+    pub fn make_pure(self) {
+        for site in self.calls().into_iter().chain([self]) {
+            site.remove_attribute(Site::Function, "convergent");
+        }
+        for attribute in ["memory", "nounwind", "willreturn", "speculatable"] {
+            self.add_attribute(Site::Function, attribute, 0);
         }
     }
 

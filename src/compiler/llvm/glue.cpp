@@ -10,6 +10,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/TargetSelect.h>
@@ -131,6 +132,10 @@ extern "C" char *vg_demangle(const char *name) { return strdup(demangle(name).c_
 
 extern "C" void vg_forbid_contraction(Instruction *instruction) {
   instruction->setHasAllowContract(false);
+}
+
+extern "C" void vg_expand_constant_users(Constant *constant) {
+  convertUsersOfConstantsToInstructions(constant);
 }
 
 // Moves every pointer and variable of one address space to another.

@@ -8,7 +8,7 @@ use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::LLVMModuleRef;
 use llvm_sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout};
 
-use super::{Type, Value, list, take_string};
+use super::{Linkage, Type, Value, list, take_string};
 
 unsafe extern "C" {
     fn vg_merge_address_space(module: LLVMModuleRef, from: u32, to: u32);
@@ -122,6 +122,15 @@ pub trait ModuleExt {
     fn int(&self, bits: u32) -> Type {
         let context = llvm!(LLVMGetModuleContext(self.raw()));
         Type(llvm!(LLVMIntTypeInContext(context, bits)))
+    }
+
+    /// A variable of this module alone.
+    fn define_variable(&self, name: &str, contents: Value, space: u32, alignment: usize) -> Value {
+        let variable = self.new_variable(name, contents.ty(), space);
+        variable.set_initializer(contents);
+        variable.set_linkage(Linkage::LLVMInternalLinkage);
+        variable.set_alignment(alignment);
+        variable
     }
 
     fn void(&self) -> Type {

@@ -7,6 +7,7 @@ use super::{Block, Linkage, Opcode, Predicate, Type, copy_string, list};
 
 unsafe extern "C" {
     fn vg_forbid_contraction(instruction: LLVMValueRef);
+    fn vg_expand_constant_users(constant: LLVMValueRef);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -183,6 +184,27 @@ impl Value {
         Value(llvm!(LLVMMetadataAsValue(context, node)))
     }
 
+    /// Adds a property to the loop that this branch closes.
+    pub fn add_loop_property(self, property: &[Value]) {
+        let context = self.ty().context();
+        let old = self.metadata("llvm.loop").unwrap_or_default();
+        // SAFETY: the temporary node stands for the loop's own node, and is freed when replaced.
+        unsafe {
+            let own = llvm_sys::debuginfo::LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0);
+            let rest = old.into_iter().skip(1).chain([self.node(property)]);
+            let rest = rest.map(|operand| llvm_sys::core::LLVMValueAsMetadata(operand.0));
+            let mut operands: Vec<_> = [own].into_iter().chain(rest).collect();
+            let node = llvm_sys::core::LLVMMDNodeInContext2(
+                context,
+                operands.as_mut_ptr(),
+                operands.len(),
+            );
+            llvm_sys::debuginfo::LLVMMetadataReplaceAllUsesWith(own, node);
+            let node = llvm_sys::core::LLVMMetadataAsValue(context, node);
+            llvm_sys::core::LLVMSetMetadata(self.0, self.metadata_kind("llvm.loop"), node);
+        }
+    }
+
     /// A metadata string in this value's context.
     pub fn string(self, text: &str) -> Value {
         let context = self.ty().context();
@@ -200,6 +222,28 @@ impl Value {
     /// The function that holds this instruction.
     pub fn function(self) -> Value {
         Value(llvm!(LLVMGetBasicBlockParent(self.block().0)))
+    }
+
+    /// The values of a phi, each with the block that it comes from.
+    pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
+        let from = move |index| Block(llvm!(LLVMGetIncomingBlock(self.0, index)));
+        self.operands().zip((0..).map(from))
+    }
+
+    pub fn set_successor(self, index: usize, block: Block) {
+        llvm!(LLVMSetSuccessor(self.0, index as u32, block.0));
+    }
+
+    /// Says whether this sum, product or shift may be assumed not to overflow as a signed number.
+    pub fn set_never_overflows(self, never: bool) {
+        if self.is_instruction() {
+            llvm!(LLVMSetNSW(self.0, never.into()));
+        }
+    }
+
+    /// Promises that the result of this call is less than `bound`.
+    pub fn set_bound(self, bound: u64) {
+        self.set_metadata("range", &[self.ty().zero(), self.ty().integer(bound)]);
     }
 
     /// What this calls, if it is a call: a function, or inline assembly.
@@ -244,6 +288,16 @@ impl Value {
         matches!(self.opcode(), Some(Opcode::LLVMLoad | Opcode::LLVMStore))
             && llvm!(LLVMGetVolatile(self.0)) == 0
             && llvm!(LLVMIsAtomic(self.0)) == 0
+    }
+
+    /// Whether this load or store is atomic.
+    pub fn is_atomic(self) -> bool {
+        llvm!(LLVMIsAtomic(self.0)) != 0
+    }
+
+    /// The type that an address computation steps over with its first index.
+    pub fn stepped_type(self) -> Type {
+        Type(llvm!(LLVMGetGEPSourceElementType(self.0)))
     }
 
     pub fn allocated_type(self) -> Option<Type> {
@@ -310,6 +364,12 @@ impl Value {
 
     pub fn set_read_only(self) {
         llvm!(LLVMSetGlobalConstant(self.0, 1));
+    }
+
+    /// Turns the constant expressions that hold this variable's address into instructions.
+    pub fn expand_constant_users(self) {
+        // SAFETY: a variable is a constant.
+        unsafe { vg_expand_constant_users(self.0) }
     }
 
     /// The constant address `offset` bytes into this variable.

@@ -36,11 +36,11 @@ fn communicates(instruction: Value) -> bool {
 /// A number for each argument that is a buffer. Buffers with different numbers do not overlap.
 pub type Classes = Vec<Option<usize>>;
 
-/// What the source promises: a `restrict` buffer is apart from all the others.
-pub fn declared_classes(kernel: &KernelInfo) -> Classes {
+/// A buffer is apart from all the others if the source says `restrict`, or if `seen_apart` says so.
+pub fn classes(kernel: &KernelInfo, seen_apart: impl Fn(usize) -> bool) -> Classes {
     let classes =
         kernel.arguments.iter().enumerate().map(|(index, argument)| match argument.kind {
-            ArgumentKind::Global if argument.is_restrict => Some(index + 1),
+            ArgumentKind::Global if argument.is_restrict || seen_apart(index) => Some(index + 1),
             ArgumentKind::Global => Some(0),
             _ => None,
         });
@@ -62,11 +62,27 @@ pub fn separate(kernel: Value, classes: &Classes) {
         .filter(|(buffer, _)| !is_only_read(**buffer))
         .map(|(_, &class)| class)
         .collect();
+    // A pointer that comes from memory or from a number may lead to any buffer.
+    let is_stray_source = |at: &Value| {
+        (at.is(Opcode::LLVMLoad) || at.is(Opcode::LLVMIntToPtr))
+            && matches!(at.ty().space(), Some(space::GLOBAL | space::GENERIC))
+    };
+    let reads_pointers = kernel.instructions().iter().any(is_stray_source);
     let mut loads = Vec::new();
     for access in kernel.instructions() {
-        let Some(address) = access.address() else { continue };
+        let Some(address) = access.address() else {
+            let is_stray =
+                |value: &Value| value.ty().space().is_some() && origins(*value).is_none();
+            let is_opaque = |callee: Value| !callee.is_function() || !callee.is_declaration();
+            let may_write =
+                |callee| is_opaque(callee) || access.call_arguments().iter().any(is_stray);
+            if reads_pointers && access.callee().is_some_and(may_write) {
+                written.extend(&all);
+            }
+            continue;
+        };
         let Some(origins) = origins(address) else {
-            if !access.is(Opcode::LLVMLoad) {
+            if !access.is(Opcode::LLVMLoad) || !access.is_plain_access() {
                 written.extend(&all);
             }
             continue;
@@ -90,7 +106,7 @@ pub fn separate(kernel: Value, classes: &Classes) {
 }
 
 /// The pointers that `pointer` is computed from directly, if it only moves or chooses them.
-fn sources(pointer: Value) -> Option<Vec<Value>> {
+pub fn sources(pointer: Value) -> Option<Vec<Value>> {
     match pointer.opcode()? {
         Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast | Opcode::LLVMFreeze => {
             Some(vec![pointer.operand(0)])
@@ -102,7 +118,7 @@ fn sources(pointer: Value) -> Option<Vec<Value>> {
 }
 
 /// The parameters and variables that `address` may point into, or `None` if it could be any buffer.
-fn origins(address: Value) -> Option<Vec<Value>> {
+pub fn origins(address: Value) -> Option<Vec<Value>> {
     let (mut pending, mut seen, mut origins) = (vec![address], HashSet::new(), Vec::new());
     while let Some(pointer) = pending.pop() {
         if !seen.insert(pointer) {
@@ -122,7 +138,7 @@ fn origins(address: Value) -> Option<Vec<Value>> {
 }
 
 /// Whether all that is ever done with `buffer` is to read it.
-fn is_only_read(buffer: Value) -> bool {
+pub fn is_only_read(buffer: Value) -> bool {
     let (mut pending, mut seen) = (vec![buffer], HashSet::new());
     while let Some(pointer) = pending.pop() {
         for user in

@@ -24,6 +24,19 @@ pub fn with_callers(functions: impl IntoIterator<Item = Value>) -> HashSet<Value
     found
 }
 
+/// The instructions of `function` and of all that it calls, directly or not.
+pub fn reached_instructions(function: Value) -> Vec<Value> {
+    let (mut found, mut seen) = (function.instructions(), HashSet::new());
+    let mut next = 0;
+    while let Some(&instruction) = found.get(next) {
+        let callee =
+            instruction.callee().filter(|&callee| callee.is_function() && seen.insert(callee));
+        found.extend(callee.into_iter().flat_map(Value::instructions));
+        next += 1;
+    }
+    found
+}
+
 /// The functions that can run an instruction which passes `test`.
 pub fn reaching(module: &Module, test: impl Fn(Value) -> bool) -> HashSet<Value> {
     let holds = |function: &Value| function.instructions().into_iter().any(&test);

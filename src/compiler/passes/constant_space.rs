@@ -2,6 +2,7 @@
 
 use inkwell::module::Module;
 
+use super::aliasing;
 use crate::compiler::llvm::{ModuleExt, Opcode, space};
 
 pub fn make_global(module: &Module) {
@@ -19,4 +20,14 @@ pub fn make_global(module: &Module) {
         }
     }
     module.merge_address_space(space::CONSTANT, space::GLOBAL);
+}
+
+/// Marks the program-scope variables that nothing writes, such as libdevice's tables.
+pub fn find_tables(module: &Module) {
+    for variable in module.variables() {
+        let is_global = variable.ty().space() == Some(space::GLOBAL) && !variable.is_declaration();
+        if is_global && aliasing::is_only_read(variable) {
+            variable.set_read_only();
+        }
+    }
 }

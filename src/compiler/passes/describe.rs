@@ -55,6 +55,7 @@ fn describe(module: &Module, kernel: Value) -> Result<KernelInfo, String> {
             offset,
             name,
             type_name,
+            is_integer: parameter.ty().integer_bits().is_some(),
             is_const,
             is_restrict,
             is_volatile,

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use inkwell::module::Module;
 
 use super::call_graph;
-use crate::compiler::llvm::{Builder, Linkage, ModuleExt, Opcode, Value, space};
+use crate::compiler::llvm::{Builder, ModuleExt, Opcode, Value, space};
 
 /// A quarter of the bank.
 const MOST_LITERALS: usize = 2048;
@@ -47,10 +47,7 @@ fn pool_in(module: &Module, function: Value, room: usize) -> usize {
             }
             let variable = *variables.entry(bits).or_insert_with(|| {
                 let name = format!("__vg_double_{bits:016x}");
-                let variable = module.new_variable(&name, literal.ty(), space::CONSTANT);
-                variable.set_initializer(literal);
-                variable.set_linkage(Linkage::LLVMInternalLinkage);
-                variable
+                module.define_variable(&name, literal, space::CONSTANT, 8)
             });
             let loaded = Builder::before(instruction).load(literal.ty(), variable, 8);
             instruction.set_operand(index, loaded);

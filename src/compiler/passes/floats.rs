@@ -24,6 +24,10 @@ pub fn fix_rounding(module: &Module, options: &CodeOptions) {
     for sum in module.instructions() {
         fuse(module, sum);
     }
+    forbid_contraction(module);
+}
+
+pub fn forbid_contraction(module: &Module) {
     module.instructions().into_iter().for_each(Value::forbid_contraction);
 }
 

@@ -46,7 +46,7 @@ pub fn hide(module: &Module, kernels: &mut [KernelInfo]) {
 pub fn check_defined(module: &Module, target: Target) -> Result<(), String> {
     let comes_later = |name: &str| {
         let at_load = target == Target::Host && name.starts_with("__vg_");
-        let prefixes = ["llvm.", "__vg_hidden_", "__vg_image_", "__vg_texture"];
+        let prefixes = ["llvm.", "__vg_hidden_", "__vg_image_", "__vg_place_", "__vg_texture"];
         at_load || prefixes.iter().any(|prefix| name.starts_with(prefix))
     };
     let missing: BTreeSet<_> = (module.functions().into_iter().chain(module.variables()))

@@ -3,17 +3,27 @@
 #![forbid(unsafe_code)]
 
 pub mod aliasing;
+pub mod assume;
 pub mod call_graph;
 pub mod constant_space;
 pub mod constructors;
+pub mod cooperation;
 pub mod describe;
 pub mod double_literals;
 pub mod floats;
+pub mod flow;
+pub mod folding;
 pub mod inlining;
 pub mod limits;
 pub mod linkage;
 pub mod local_memory;
+pub mod merge;
+pub mod overflow;
 pub mod parameters;
+pub mod places;
 pub mod printf;
 pub mod reflection;
+pub mod split;
 pub mod standalone;
+pub mod strides;
+pub mod unrolling;

@@ -7,11 +7,8 @@ use std::collections::BTreeMap;
 
 use inkwell::module::Module;
 
-use super::local_memory;
-use crate::abi::{
-    ArgumentKind, Hidden, ImageParameter, KernelInfo, LOCAL_ARGUMENT_ALIGNMENT, Sampler,
-    SamplerSource,
-};
+use super::{local_memory, places};
+use crate::abi::{ArgumentKind, Hidden, ImageParameter, KernelInfo, Sampler, SamplerSource};
 use crate::compiler::llvm::{Builder, ModuleExt, Opcode, Site, Type, Value, space};
 
 const HIDDEN: &str = "__vg_hidden_";
@@ -41,14 +38,8 @@ pub fn reads_a_parameter(function: Value) -> bool {
 
 /// Lets LLVM drop the calls whose result is not needed, so that they take no room in the block.
 pub fn declare_pure(module: &Module) {
-    for function in module.functions().into_iter().filter(|&function| reads_a_parameter(function)) {
-        for site in function.calls().into_iter().chain([function]) {
-            site.remove_attribute(Site::Function, "convergent");
-        }
-        for attribute in ["memory", "nounwind", "willreturn"] {
-            function.add_attribute(Site::Function, attribute, 0);
-        }
-    }
+    let asks = |&function: &Value| reads_a_parameter(function) || places::is_place(function);
+    module.functions().into_iter().filter(asks).for_each(Value::make_pure);
 }
 
 pub fn lower(module: &Module, kernels: &mut [KernelInfo]) -> Result<(), String> {
@@ -138,11 +129,14 @@ fn lower_kernel(module: &Module, kernel: &mut KernelInfo) -> Result<(), String> 
                 builder.copy(copy, parameter, module.int(64).integer(size as u64), slot.alignment);
                 copy
             }
-            ArgumentKind::Local => local_argument(module, &builder, parameter),
+            ArgumentKind::Local => local_memory::argument(module, &builder, parameter),
             ArgumentKind::Sampler => builder.cast(Opcode::LLVMIntToPtr, parameter, ty),
             ArgumentKind::Image { .. } => ty.zero(),
             _ => parameter,
         });
+    }
+    if let Some([x, y, z]) = kernel.required_local_size {
+        new.set_property("nvvm.maxntid", &format!("{x},{y},{z}"));
     }
     old.replace(new);
     new.set_name(&kernel.symbol);
@@ -158,17 +152,6 @@ fn alignment_of(module: &Module, kernel: Value, index: usize) -> usize {
         (Some(_), Some(alignment)) => alignment as usize,
         (ty, _) => module.align_of(ty.unwrap_or(kernel.parameters()[index].ty())),
     }
-}
-
-/// The mask changes nothing, and tells the optimiser how aligned the offset is.
-fn local_argument(module: &Module, builder: &Builder, offset: Value) -> Value {
-    let mask = offset.ty().integer((LOCAL_ARGUMENT_ALIGNMENT as u64).wrapping_neg());
-    let offset = builder.cast(
-        Opcode::LLVMZExt,
-        builder.binary(Opcode::LLVMAnd, offset, mask),
-        module.int(64),
-    );
-    builder.advance(local_memory::dynamic_region(module), module.int(8), offset)
 }
 
 /// The calls in one kernel that ask for something in its parameter block.

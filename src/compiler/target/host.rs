@@ -32,7 +32,7 @@ pub fn processor() -> String {
 }
 
 /// `module` is linked with the library and not yet optimised.
-pub fn emit(module: &Module, kernels: &mut [KernelInfo]) -> Result<Vec<u8>, String> {
+pub fn emit(module: &Module, kernels: &[KernelInfo]) -> Result<Vec<u8>, String> {
     let machine = machine()?;
     let run = |passes: &str| {
         let outcome = module.run_passes(passes, &machine, PassBuilderOptions::create());

@@ -121,9 +121,11 @@ impl Machine {
 
 /// An artifact's modules as one PTX file, which has no kernels if they are the host's.
 pub fn listing(modules: &[Vec<u8>]) -> String {
-    let mut texts = modules.iter().filter_map(|module| str::from_utf8(module).ok());
-    let empty = ".version 8.0\n.target sm_75\n.address_size 64\n";
-    texts.find(|text| text.contains(".address_size")).unwrap_or(empty).to_owned()
+    const LAST_OF_HEADER: &str = ".address_size 64\n";
+    let parts =
+        modules.iter().filter_map(|text| str::from_utf8(text).ok()?.split_once(LAST_OF_HEADER));
+    let (headers, bodies): (Vec<_>, String) = parts.unzip();
+    [headers.first().unwrap_or(&".version 8.0\n.target sm_75\n"), LAST_OF_HEADER, &bodies].concat()
 }
 
 #[cfg(test)]

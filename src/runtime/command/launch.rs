@@ -12,6 +12,7 @@ use crate::backend::{self, Epilogue, Stream};
 use crate::runtime::executable::Entry;
 use crate::runtime::kernel::{Arguments, Binding};
 use crate::runtime::printf::Lease;
+use crate::runtime::specialize::{Choice, Sighting};
 use crate::runtime::svm::SharedBlock;
 use crate::runtime::{Kernel, Memory, Queue, Range, RangeRequest, Result};
 
@@ -28,6 +29,7 @@ pub struct Launch {
     indirect: Vec<Arc<Memory>>,
     _shared: Vec<SharedBlock>,
     printf: Option<Arc<Lease>>,
+    choice: Choice,
 }
 
 impl Launch {
@@ -79,7 +81,7 @@ impl Launch {
             device.local_memory_bytes
         );
         Ok(Self {
-            range: Range::new(request, entry, device, local_bytes)?,
+            range: Range::new(request, entry, device)?,
             entry: entry.clone(),
             parameters,
             local_bytes,
@@ -87,6 +89,7 @@ impl Launch {
             indirect: arguments.indirect.iter().filter_map(std::sync::Weak::upgrade).collect(),
             _shared: shared,
             printf: None,
+            choice: Choice::default(),
         })
     }
 
@@ -135,6 +138,12 @@ impl Launch {
             };
             put(&mut self.parameters, offset, &value.to_le_bytes());
         }
+        if let Some(specializer) = &self.entry.specializer {
+            let Self { range, parameters, local_bytes, objects, .. } = &*self;
+            let sighting =
+                Sighting { info, range, parameters, local_bytes: *local_bytes, objects, slot };
+            self.choice = specializer.choose(&queue.device, &sighting);
+        }
         Ok(())
     }
 
@@ -157,24 +166,35 @@ impl Launch {
         stream: &mut dyn Stream,
         epilogues: &mut Vec<Epilogue>,
     ) -> Result<()> {
-        let Self { entry, range, parameters, local_bytes, .. } = self;
-        range.try_for_each_grid(|grid| {
+        let Self { entry, range, parameters, local_bytes, choice, .. } = self;
+        let Choice { mut part, probe } = std::mem::take(choice);
+        let start = probe.as_ref().map(|_| stream.fence(true)).transpose()?;
+        range.try_for_each_grid(part.as_ref().map_or([0; 3], |part| part.groups), |grid| {
             for &(hidden, offset) in &entry.info.hidden {
                 if let Some(value) = range.hidden(hidden, grid) {
                     put(parameters, offset, &value.to_le_bytes());
                 }
             }
-            let launch = backend::Launch {
+            let general = backend::Launch {
                 function: &entry.function,
                 grid: grid.groups,
                 block: grid.block,
                 local_bytes: *local_bytes as u32,
                 parameters,
             };
+            let part = part.take();
+            let launch = match &part {
+                Some(part) => part.in_place_of(general),
+                None => general,
+            };
             let failed =
                 |cause| error!(CL_OUT_OF_RESOURCES, "cannot launch `{}`: {cause}", entry.info.name);
             stream.launch(&launch).map_err(failed)
         })?;
+        if let Some((probe, start)) = probe.zip(start) {
+            let end = stream.fence(true)?;
+            epilogues.push(Box::new(move || probe.report(&*start, &*end)));
+        }
         if let Some(lease) = self.printf.take() {
             epilogues.push(Box::new(move || lease.print()));
         }

@@ -1,0 +1,99 @@
+//! Variants of a kernel: what they assume about a launch, and how they lay its work-items on threads.
+//!
+//! A variant takes the general kernel's parameter block.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// In a launch that a variant serves, offset and global size add up to less than this on each axis.
+pub const ID_LIMIT: usize = 1 << 31;
+
+/// What is true of every launch that a variant serves.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Facts {
+    pub local: [u32; 3],
+    pub global: [Option<u32>; 3],
+    pub offset_is_zero: bool,
+    pub arguments: Vec<Fact>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Fact {
+    Unknown,
+    Integer(u64),
+    /// The room that a `local` argument has.
+    LocalBytes(u32),
+    /// A buffer is `apart` if it overlaps no other argument, and `aligned` to [`Fact::ALIGNMENT`].
+    Buffer {
+        apart: bool,
+        aligned: bool,
+    },
+}
+
+impl Fact {
+    pub const ALIGNMENT: usize = 128;
+}
+
+/// One way to run a range. Its axes are the grid's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Plan {
+    /// The threads of a block.
+    pub block: [u32; 3],
+    /// How many work-items each thread runs, side by side.
+    pub merged: [u32; 3],
+    /// Whether a thread's work-items are neighbours. Otherwise they are a block apart.
+    pub adjacent: bool,
+    /// Whether the grid's x is the range's y, and its y the range's x.
+    pub transposed: bool,
+    /// How often to unroll inner loops that read memory; `None` leaves it to the optimiser.
+    pub unroll: Option<u32>,
+}
+
+impl Plan {
+    /// A block for each work-group, and a thread for each work-item.
+    pub fn direct(local: [u32; 3]) -> Self {
+        Self { block: local, merged: [1; 3], adjacent: false, transposed: false, unroll: None }
+    }
+
+    /// The grid's axis for one of the range's, and the reverse.
+    pub fn axis(&self, axis: usize) -> usize {
+        if self.transposed && axis < 2 { 1 - axis } else { axis }
+    }
+
+    /// The work-items that a block covers along an axis of the range.
+    pub fn tile(&self, axis: usize) -> u32 {
+        self.block[self.axis(axis)] * self.merged[self.axis(axis)]
+    }
+
+    /// The work-items, from the first, that fill whole blocks and whole groups along an axis of the
+    /// range. The general kernel runs the rest.
+    pub fn covered(&self, axis: usize, global: u32, local: u32) -> u32 {
+        let tile = self.tile(axis);
+        let (mut divisor, mut rest) = (tile, local);
+        while rest != 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        global - global % (tile / divisor * local)
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { block: [x, y, z], merged, adjacent, transposed, unroll } = *self;
+        write!(formatter, "{x}x{y}x{z} threads")?;
+        if let [x, y, z] = merged
+            && merged != [1; 3]
+        {
+            write!(
+                formatter,
+                " of {x}x{y}x{z} {}",
+                if adjacent { "neighbours" } else { "work-items" }
+            )?;
+        }
+        if transposed {
+            write!(formatter, ", transposed")?;
+        }
+        unroll.map_or(Ok(()), |count| write!(formatter, ", unrolled {count} times"))
+    }
+}

@@ -1,0 +1,281 @@
+//! Specialises hot kernels to their launches. `docs/kernel-speed.md` has the overview.
+//!
+//! Launches that resemble each other share a [`Profile`], which learns the facts that they have in
+//! common. Once they have run long enough to repay it, a thread compiles variants that assume those
+//! facts, and a [`Trial`] finds the fastest. A launch that contradicts them starts another profile.
+
+mod facts;
+mod profile;
+mod trial;
+mod variants;
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+
+pub use self::facts::Sighting;
+use self::profile::{Profile, Stage, Watch};
+use self::trial::Trial;
+use self::variants::{Order, Part, Stock};
+use super::Device;
+use crate::abi::{Artifact, Facts};
+use crate::backend::Fence;
+use crate::settings::Specialize;
+use crate::{process, settings};
+
+/// Below this, a launch's time is mostly that of starting it.
+const BRIEF_NS: u64 = 10_000;
+const BRIEF_LAUNCHES_BETWEEN_TIMES: u64 = 4096;
+/// A profile is hot after this much run time, or after more if its kernel is slow to compile.
+const HOT_NS: u64 = 2_000_000;
+const MAX_PROFILES: usize = 24;
+/// How many of a kernel's profiles get variants.
+const MAX_SPECIALIZED: usize = 8;
+/// Facts that held for this many launches were a phase of the program, and the next may be one too.
+const LAUNCHES_OF_A_PHASE: u64 = 64;
+const MAX_PHASES: usize = 3;
+
+pub struct Specializer(Arc<Shared>);
+
+struct Shared {
+    artifact: Arc<Artifact>,
+    kernel: usize,
+    /// Launches of up to this many work-items were seen to be brief, and get no closer look.
+    brief_items: AtomicU64,
+    brief_launches: AtomicU64,
+    profiles: Mutex<Vec<Profile>>,
+}
+
+/// How to run one launch.
+#[derive(Clone, Default)]
+pub struct Choice {
+    pub part: Option<Part>,
+    pub probe: Option<Probe>,
+}
+
+/// Asks for a launch's time.
+#[derive(Clone)]
+pub struct Probe {
+    shared: Arc<Shared>,
+    device: Arc<Device>,
+    profile: usize,
+    /// `None` outside a trial.
+    candidate: Option<usize>,
+    items: u64,
+}
+
+fn is_forced() -> bool {
+    settings::get().specialize == Specialize::Always
+}
+
+impl Specializer {
+    pub fn new(artifact: &Arc<Artifact>, kernel: usize) -> Option<Self> {
+        let is_possible =
+            settings::get().specialize != Specialize::Never && !artifact.settled.is_empty();
+        is_possible.then(|| {
+            let (brief_items, brief_launches, profiles) = Default::default();
+            Self(Arc::new(Shared {
+                artifact: artifact.clone(),
+                kernel,
+                brief_items,
+                brief_launches,
+                profiles,
+            }))
+        })
+    }
+
+    /// The caller holds no lock.
+    pub fn choose(&self, device: &Arc<Device>, launch: &Sighting) -> Choice {
+        let (shared, items) = (&self.0, launch.items());
+        let is_brief = items <= shared.brief_items.load(Relaxed);
+        if is_brief {
+            // A count that is lost between threads does no harm, and this costs no locked instruction.
+            let count = shared.brief_launches.load(Relaxed) + 1;
+            shared.brief_launches.store(count, Relaxed);
+            if !profile::is_due(count, BRIEF_LAUNCHES_BETWEEN_TIMES) {
+                return Choice::default();
+            }
+        }
+        let Some(facts) = launch.facts() else { return Choice::default() };
+        let mut profiles = shared.profiles.lock();
+        let Some(index) = place(&mut profiles, facts, launch) else { return Choice::default() };
+        if is_forced() {
+            shared.force(device, &mut profiles, index);
+        }
+        let (candidate, is_timed) = profiles[index].admit();
+        shared.start_if_hot(device, &mut profiles, index);
+
+        let profile = &profiles[index];
+        let is_trying = matches!(profile.stage, Stage::Trying(_));
+        let probe = || {
+            let (shared, device) = (shared.clone(), device.clone());
+            Probe {
+                shared,
+                device,
+                profile: index,
+                candidate: is_trying.then_some(candidate),
+                items,
+            }
+        };
+        Choice {
+            part: profile.variants.get(candidate).and_then(|variant| variant.part_of(launch.range)),
+            probe: (is_timed || is_brief && profile.is_watching()).then(probe),
+        }
+    }
+}
+
+/// The profile that a launch belongs to, if there is room for it.
+fn place(profiles: &mut Vec<Profile>, mut seen: Facts, launch: &Sighting) -> Option<usize> {
+    let (local, items) = (seen.local, launch.items());
+    let similar = |profile: &Profile| profile.resembles(local, items);
+    let serves = |profile: &Profile| similar(profile) && facts::hold(&profile.facts, &seen);
+    if let Some(index) = profiles.iter().position(serves) {
+        return Some(index);
+    }
+    if let Some(index) =
+        profiles.iter().position(|profile| similar(profile) && profile.is_watching())
+    {
+        facts::widen(&mut profiles[index].facts, &seen);
+        return Some(index);
+    }
+    if profiles.len() == MAX_PROFILES {
+        return None;
+    }
+    // An argument that keeps changing is not assumed again.
+    let earlier: Vec<_> = profiles.iter().filter(|profile| similar(profile)).collect();
+    let was_a_phase =
+        |last: &&&Profile| last.launches >= LAUNCHES_OF_A_PHASE && earlier.len() < MAX_PHASES;
+    if let Some(last) = earlier.last().filter(|last| !was_a_phase(last)) {
+        facts::widen(&mut seen, &last.facts);
+    }
+    profiles.push(Profile::new(seen, launch.range.global.map(|size| size as u32)));
+    Some(profiles.len() - 1)
+}
+
+fn has_room(profiles: &[Profile]) -> bool {
+    profiles.iter().filter(|profile| !profile.is_watching()).count() < MAX_SPECIALIZED
+}
+
+impl Shared {
+    fn order(&self, device: &Arc<Device>, profile: &Profile) -> Order {
+        let (device, artifact) = (device.clone(), self.artifact.clone());
+        Order {
+            device,
+            artifact,
+            kernel: self.kernel,
+            facts: profile.facts.clone(),
+            global: profile.global,
+        }
+    }
+
+    /// The run time that repays compiling. A short compilation hides on an idle core. A long one
+    /// could outlast the program and hold up its exit, so the kernel must have run for as long.
+    fn repaying_ns(&self) -> u64 {
+        let Artifact { kernels, modules, settled, .. } = &*self.artifact;
+        let module = kernels[self.kernel].module;
+        let neighbors = kernels.iter().filter(|kernel| kernel.module == module).count();
+        let compiling_ns = (modules[module].len() / neighbors * 4000 + settled.len() * 50) as f64;
+        (compiling_ns * (compiling_ns / 2e9).min(1.0)) as u64
+    }
+
+    fn start_if_hot(
+        self: &Arc<Self>,
+        device: &Arc<Device>,
+        profiles: &mut [Profile],
+        index: usize,
+    ) {
+        let Profile { stage: Stage::Watching(watch), launches: launches @ 2.., .. } =
+            &profiles[index]
+        else {
+            return;
+        };
+        let run_time = watch.duration().saturating_mul(*launches);
+        if watch.duration() < BRIEF_NS || run_time < HOT_NS || !has_room(profiles) {
+            return;
+        }
+        let may_compile = run_time >= self.repaying_ns();
+        if may_compile || !watch.is_uncached {
+            let (shared, order) = (self.clone(), self.order(device, &profiles[index]));
+            profiles[index].stage = Stage::Compiling;
+            // If there is no thread, the general kernel goes on serving.
+            let _ = process::spawn("verdigris-variant", move || {
+                shared.supply(&order, index, may_compile)
+            });
+        }
+    }
+
+    /// Runs in the background.
+    fn supply(&self, order: &Order, index: usize, may_compile: bool) {
+        let compile = || {
+            let stock = Stock { codes: order.compile(true, <[_]>::to_vec), is_tried: false };
+            // Without all its candidates, the stock would be a poor one to keep.
+            if !process::exiting() {
+                order.store(&stock);
+            }
+            stock
+        };
+        let Some(Stock { codes, is_tried }) = order.fetch().or_else(|| may_compile.then(compile))
+        else {
+            self.profiles.lock()[index].stage = Stage::Watching(Watch::uncached());
+            return;
+        };
+        let variants: Vec<_> = codes.into_iter().filter_map(|code| order.load(code)).collect();
+        let profile = &mut self.profiles.lock()[index];
+        profile.stage = match is_tried || variants.is_empty() {
+            true => Stage::Settled(0),
+            false => Stage::Trying(Trial::new(variants.len() + 1, 0, profile.launches)),
+        };
+        profile.variants = variants;
+    }
+
+    /// Gives a profile one variant at once. The choice of plan is arbitrary but repeatable, so that a
+    /// set of tests meets every kind.
+    fn force(&self, device: &Arc<Device>, profiles: &mut [Profile], index: usize) {
+        if profiles[index].is_watching() && has_room(profiles) {
+            let order = self.order(device, &profiles[index]);
+            let draw = BuildHasherDefault::<DefaultHasher>::default()
+                .hash_one((&order.info().name, &order.facts));
+            let codes = order.compile(false, |plans| vec![plans[draw as usize % plans.len()]]);
+            profiles[index].variants =
+                codes.into_iter().filter_map(|code| order.load(code)).collect();
+            profiles[index].stage = Stage::Settled(0);
+        }
+    }
+}
+
+impl Probe {
+    /// Both fences are reached.
+    pub fn report(self, start: &dyn Fence, end: &dyn Fence) {
+        let Ok([start, end]) = end.interval_since(start) else { return };
+        let (Self { shared, device, items, .. }, time) = (&self, end.saturating_sub(start).max(1));
+        let mut profiles = shared.profiles.lock();
+        let profile = &mut profiles[self.profile];
+        match (&mut profile.stage, self.candidate) {
+            (Stage::Watching(watch), None) => {
+                watch.record(time);
+                if time < BRIEF_NS && !is_forced() {
+                    shared.brief_items.fetch_max(*items, Relaxed);
+                } else if watch.duration() >= BRIEF_NS {
+                    shared.brief_items.fetch_min(items - 1, Relaxed);
+                }
+                shared.start_if_hot(device, &mut profiles, self.profile);
+            }
+            (Stage::Trying(trial), Some(candidate)) => {
+                let Some(winner) = trial.record(candidate, time as f64 / *items as f64) else {
+                    return;
+                };
+                let times = (0..=profile.variants.len())
+                    .map(|index| trial.mean(index).unwrap_or(0.0) * *items as f64);
+                let times: Vec<_> = times.collect();
+                profile.stage = Stage::Settled(winner);
+                let (order, variants) = (shared.order(device, profile), profile.variants.clone());
+                drop(profiles);
+                order.conclude(&variants, &times, winner);
+            }
+            _ => {}
+        }
+    }
+}

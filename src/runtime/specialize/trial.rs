@@ -1,0 +1,158 @@
+//! Finds the fastest of some candidates by timing the application's own launches.
+//!
+//! Launches differ in their data, so candidates take turns in a scrambled order, and one drops out
+//! only when it is behind by more than the noise explains.
+
+/// A candidate is judged once it has this many times. Its worst, often its cold start, never counts.
+const LEAST_TIMES: usize = 3;
+const MOST_TIMES: usize = 24;
+/// In standard errors.
+const CLEAR_LEAD: f64 = 2.5;
+/// Differences below this share of the time are not worth finding.
+const PRECISION: f64 = 0.01;
+/// Above this share of the time, the noise leaves a ranking to chance.
+const HOPELESS_NOISE: f64 = 0.1;
+
+pub struct Trial {
+    entrants: Vec<Entrant>,
+    /// The candidate that wins where measuring cannot tell.
+    favorite: usize,
+    random: fastrand::Rng,
+}
+
+#[derive(Clone, Default)]
+struct Entrant {
+    /// In ascending order.
+    times: Vec<f64>,
+    /// Launches whose time has yet to come.
+    awaited: usize,
+    is_out: bool,
+}
+
+impl Entrant {
+    fn counted(&self) -> &[f64] {
+        &self.times[..self.times.len().saturating_sub(1)]
+    }
+
+    fn mean(&self) -> Option<f64> {
+        let counted = self.counted();
+        (!counted.is_empty()).then(|| counted.iter().sum::<f64>() / counted.len() as f64)
+    }
+}
+
+impl Trial {
+    pub fn new(candidates: usize, favorite: usize, seed: u64) -> Self {
+        let entrants = vec![Entrant::default(); candidates];
+        Self { entrants, favorite, random: fastrand::Rng::with_seed(seed) }
+    }
+
+    fn running(&self) -> impl Iterator<Item = (usize, &Entrant)> {
+        self.entrants.iter().enumerate().filter(|(_, entrant)| !entrant.is_out)
+    }
+
+    /// The candidate to time next, or `None` while enough times are on their way.
+    pub fn next(&mut self) -> Option<usize> {
+        let turns = |entrant: &Entrant| entrant.times.len() + entrant.awaited;
+        let open: Vec<_> =
+            self.running().filter(|(_, entrant)| entrant.awaited < LEAST_TIMES).collect();
+        let fewest = open.iter().map(|(_, entrant)| turns(entrant)).min()?;
+        let due = open.into_iter().filter(|(_, entrant)| turns(entrant) == fewest);
+        let due: Vec<_> = due.map(|(index, _)| index).collect();
+        let index = self.random.choice(due)?;
+        self.entrants[index].awaited += 1;
+        Some(index)
+    }
+
+    /// The best candidate so far.
+    pub fn leader(&self) -> usize {
+        let can_tell = self.noise() < HOPELESS_NOISE || self.entrants[self.favorite].is_out;
+        let means = self.running().filter_map(|(index, entrant)| Some((index, entrant.mean()?)));
+        let best = means.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| can_tell);
+        best.map_or(self.favorite, |(index, _)| index)
+    }
+
+    pub fn mean(&self, index: usize) -> Option<f64> {
+        self.entrants[index].mean()
+    }
+
+    /// The standard deviation of one time, as a share of it.
+    fn noise(&self) -> f64 {
+        let (mut squares, mut freedom) = (0.0, 0);
+        for (entrant, mean) in
+            self.entrants.iter().filter_map(|entrant| Some((entrant, entrant.mean()?)))
+        {
+            squares +=
+                entrant.counted().iter().map(|time| (time / mean - 1.0).powi(2)).sum::<f64>();
+            freedom += entrant.counted().len() - 1;
+        }
+        if freedom == 0 { f64::INFINITY } else { (squares / freedom as f64).sqrt() }
+    }
+
+    /// Returns the winner, once there is one.
+    pub fn record(&mut self, index: usize, time: f64) -> Option<usize> {
+        let Entrant { times, awaited, .. } = &mut self.entrants[index];
+        *awaited -= 1;
+        times.insert(times.partition_point(|&other| other < time), time);
+        let fewest = self.running().map(|(_, entrant)| entrant.times.len()).min()?;
+        if fewest < LEAST_TIMES {
+            return None;
+        }
+        let error = self.noise() * (2.0 / (fewest - 1) as f64).sqrt();
+        let best =
+            self.running().filter_map(|(_, entrant)| entrant.mean()).fold(f64::MAX, f64::min);
+        for entrant in &mut self.entrants {
+            entrant.is_out |= entrant
+                .mean()
+                .is_some_and(|mean| (mean / best).ln() > CLEAR_LEAD * error + PRECISION);
+        }
+        let is_over = self.running().count() == 1 || error < PRECISION || fewest >= MOST_TIMES;
+        is_over.then(|| self.leader())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns the winner and the number of launches that it took.
+    fn run(seed: u64, speeds: &[f64], mut load: impl FnMut() -> f64) -> (usize, usize) {
+        let mut trial = Trial::new(speeds.len(), 0, seed);
+        let verdict = |launches| {
+            let index = trial.next().unwrap();
+            trial.record(index, speeds[index] * load()).map(|winner| (winner, launches))
+        };
+        (1..).find_map(verdict).unwrap()
+    }
+
+    #[test]
+    fn the_fastest_wins_soon_despite_one_stall() {
+        for seed in 0..200 {
+            let (mut random, mut launch) = (fastrand::Rng::with_seed(seed), 0);
+            let stall = random.usize(1..12);
+            let load = || {
+                launch += 1;
+                if launch == stall { 50.0 } else { 1.0 + 0.02 * random.f64() }
+            };
+            let (winner, launches) = run(seed, &[1.0, 3.0, 0.9, 1.1], load);
+            assert!(winner == 2 && launches <= 20, "{seed}: {winner} after {launches}");
+        }
+    }
+
+    #[test]
+    fn erratic_launches_seldom_unseat_the_favorite() {
+        let unseated = (0..200).filter(|&seed| {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (winner, launches) =
+                run(seed, &[1.0, 1.3, 1.3], || 1.0 + 9.0 * random.f64().powi(3));
+            assert!(launches <= 3 * MOST_TIMES);
+            winner != 0
+        });
+        assert!(unseated.count() < 30);
+    }
+
+    #[test]
+    fn few_times_are_awaited_at_once() {
+        let mut trial = Trial::new(2, 0, 1);
+        assert_eq!(std::iter::from_fn(|| trial.next()).count(), 2 * LEAST_TIMES);
+    }
+}

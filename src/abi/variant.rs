@@ -48,12 +48,22 @@ pub struct Plan {
     pub transposed: bool,
     /// How often to unroll inner loops that read memory; `None` leaves it to the optimiser.
     pub unroll: Option<u32>,
+    /// How many blocks must fit on a multiprocessor together, which bounds their registers. `None`
+    /// leaves it to the assembler, which aims for as many as possible.
+    pub resident: Option<u32>,
 }
 
 impl Plan {
     /// A block for each work-group, and a thread for each work-item.
     pub fn direct(local: [u32; 3]) -> Self {
-        Self { block: local, merged: [1; 3], adjacent: false, transposed: false, unroll: None }
+        Self {
+            block: local,
+            merged: [1; 3],
+            adjacent: false,
+            transposed: false,
+            unroll: None,
+            resident: None,
+        }
     }
 
     /// The grid's axis for one of the range's, and the reverse.
@@ -80,7 +90,7 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { block: [x, y, z], merged, adjacent, transposed, unroll } = *self;
+        let Self { block: [x, y, z], merged, adjacent, transposed, unroll, resident } = *self;
         write!(formatter, "{x}x{y}x{z} threads")?;
         if let [x, y, z] = merged
             && merged != [1; 3]
@@ -94,6 +104,7 @@ impl fmt::Display for Plan {
         if transposed {
             write!(formatter, ", transposed")?;
         }
-        unroll.map_or(Ok(()), |count| write!(formatter, ", unrolled {count} times"))
+        unroll.map_or(Ok(()), |count| write!(formatter, ", unrolled {count} times"))?;
+        resident.map_or(Ok(()), |count| write!(formatter, ", {count} resident"))
     }
 }

@@ -25,9 +25,9 @@ pub const SIMPLIFY: &str = "cgscc(inline,function-attrs,\
     function(sroa,infer-address-spaces,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>)),globaldce";
 
 /// The code generator widens accesses too, but only after it has rewritten the addresses in loops.
-const WIDEN: &str = "function(infer-address-spaces,separate-const-offset-from-gep,early-cse,infer-alignment,load-store-vectorizer)";
+const WIDEN: &str = "function(early-cse<memssa>,adce,load-store-vectorizer)";
 
-pub const OPTIMIZE: &str = "default<O3>";
+pub const OPTIMIZE: &str = "default<O3>,function(infer-address-spaces)";
 
 pub fn generate(context: &Context, unit: &Unit, target: Target) -> Result<Artifact, String> {
     let (options, machine) = (&unit.options, Machine::new(target, &unit.options)?);
@@ -102,6 +102,7 @@ fn generate_general(
     }
     verify(module)?;
     if !options.unoptimized {
+        unrolling::request_full(module);
         optimize(module, machine, options.recipe.passes(OPTIMIZE), options.unsafe_math)?;
     }
     split::mark_names(module, part);
@@ -117,7 +118,10 @@ pub fn optimize(
     unsafe_math: bool,
 ) -> Result<(), String> {
     machine.run(module, passes)?;
-    machine.run(module, &std::env::var("VG_POST").unwrap_or(WIDEN.into()))?;
+    if passes == OPTIMIZE {
+        addresses::relate(module);
+        machine.run(module, WIDEN)?;
+    }
     if !unsafe_math {
         folding::hide_from_approximations(module);
     }

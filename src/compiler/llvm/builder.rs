@@ -45,17 +45,6 @@ impl Builder {
         Value(llvm!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
     }
 
-    pub fn select(&self, condition: Value, chosen: Value, otherwise: Value) -> Value {
-        Value(llvm!(LLVMBuildSelect(self.0, condition.0, chosen.0, otherwise.0, UNNAMED)))
-    }
-
-    /// A copy of `instruction`, with the same operands.
-    pub fn duplicate(&self, instruction: Value) -> Value {
-        let copy = llvm!(LLVMInstructionClone(instruction.0));
-        llvm!(LLVMInsertIntoBuilder(self.0, copy));
-        Value(copy)
-    }
-
     pub fn jump(&self, to: Block) {
         llvm!(LLVMBuildBr(self.0, to.0));
     }

@@ -1,4 +1,4 @@
-//! The finer points of types and instructions, which only rewriting IR in another dialect needs.
+//! The finer points of types and instructions, which few passes need.
 
 use llvm_sys::LLVMTypeKind::{LLVMStructTypeKind, LLVMVoidTypeKind};
 use llvm_sys::prelude::LLVMAttributeRef;

@@ -1,11 +1,16 @@
 //! Functions: their blocks, parameters and attributes.
 
 use llvm_sys::LLVMCallConv::{LLVMCCallConv, LLVMPTXKernelCallConv};
-use llvm_sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef};
+use llvm_sys::prelude::{LLVMAttributeRef, LLVMBasicBlockRef, LLVMValueRef};
 
 use super::{Opcode, Type, Value, copy_string, list};
 
+unsafe extern "C" {
+    fn vg_trip_counts(function: LLVMValueRef, blocks: *const Block, trips: *mut u32, count: usize);
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(transparent)]
 pub struct Block(pub(super) LLVMBasicBlockRef);
 
 impl Block {
@@ -18,8 +23,7 @@ impl Block {
     }
 
     pub fn successors(self) -> impl Iterator<Item = Block> {
-        let end = self.terminator().0;
-        (0..llvm!(LLVMGetNumSuccessors(end))).map(move |at| Block(llvm!(LLVMGetSuccessor(end, at))))
+        self.terminator().destinations().into_iter()
     }
 
     pub fn phis(self) -> impl Iterator<Item = Value> {
@@ -74,6 +78,14 @@ impl Value {
 
     pub fn instructions(self) -> Vec<Value> {
         self.blocks().into_iter().flat_map(Block::instructions).collect()
+    }
+
+    /// For the innermost loop around each of these blocks: a constant that limits its trips, or 0.
+    pub fn trip_counts(self, blocks: &[Block]) -> Vec<u32> {
+        let mut trips = vec![0; blocks.len()];
+        // SAFETY: both arrays have this length.
+        unsafe { vg_trip_counts(self.0, blocks.as_ptr(), trips.as_mut_ptr(), blocks.len()) };
+        trips
     }
 
     /// The calls of this function.
@@ -151,6 +163,14 @@ impl Value {
         for attribute in ["memory", "nounwind", "willreturn", "speculatable"] {
             self.add_attribute(Site::Function, attribute, 0);
         }
+    }
+
+    /// Promises that the result of this call is less than `bound`.
+    pub fn set_bound(self, bound: u64) {
+        let (ty, kind) = (self.ty(), attribute_kind("range"));
+        let bits = ty.integer_bits().unwrap_or(64);
+        let range = llvm!(LLVMCreateConstantRangeAttribute(ty.context(), kind, bits, &0, &bound));
+        llvm!(LLVMAddCallSiteAttribute(self.0, llvm_sys::LLVMAttributeReturnIndex, range));
     }
 
     /// The type of a parameter that is passed by value through a pointer.

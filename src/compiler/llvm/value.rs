@@ -10,7 +10,7 @@ unsafe extern "C" {
     fn vg_expand_constant_users(constant: LLVMValueRef);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct Value(pub(super) LLVMValueRef);
 
@@ -224,12 +224,6 @@ impl Value {
         Value(llvm!(LLVMGetBasicBlockParent(self.block().0)))
     }
 
-    /// The values of a phi, each with the block that it comes from.
-    pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
-        let from = move |index| Block(llvm!(LLVMGetIncomingBlock(self.0, index)));
-        self.operands().zip((0..).map(from))
-    }
-
     pub fn set_successor(self, index: usize, block: Block) {
         llvm!(LLVMSetSuccessor(self.0, index as u32, block.0));
     }
@@ -241,9 +235,14 @@ impl Value {
         }
     }
 
-    /// Promises that the result of this call is less than `bound`.
-    pub fn set_bound(self, bound: u64) {
-        self.set_metadata("range", &[self.ty().zero(), self.ty().integer(bound)]);
+    /// Whether the operands of this `or` have no bit in common.
+    pub fn is_disjoint(self) -> bool {
+        llvm!(LLVMGetIsDisjoint(self.0)) != 0
+    }
+
+    /// Whether the operand of this `zext` is known not to be negative.
+    pub fn is_never_negative(self) -> bool {
+        llvm!(LLVMGetNNeg(self.0)) != 0
     }
 
     /// What this calls, if it is a call: a function, or inline assembly.
@@ -288,16 +287,6 @@ impl Value {
         matches!(self.opcode(), Some(Opcode::LLVMLoad | Opcode::LLVMStore))
             && llvm!(LLVMGetVolatile(self.0)) == 0
             && llvm!(LLVMIsAtomic(self.0)) == 0
-    }
-
-    /// Whether this load or store is atomic.
-    pub fn is_atomic(self) -> bool {
-        llvm!(LLVMIsAtomic(self.0)) != 0
-    }
-
-    /// The type that an address computation steps over with its first index.
-    pub fn stepped_type(self) -> Type {
-        Type(llvm!(LLVMGetGEPSourceElementType(self.0)))
     }
 
     pub fn allocated_type(self) -> Option<Type> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::algo::dominators::{Dominators, simple_fast};
 use petgraph::graphmap::DiGraphMap;
-use petgraph::visit::Reversed;
+use petgraph::visit::{DfsPostOrder, Reversed, Walker};
 
 use crate::compiler::llvm::{Block, Opcode, Value};
 
@@ -17,6 +17,7 @@ pub struct Flow {
 }
 
 pub struct Loop {
+    pub header: Block,
     /// The block that jumps back.
     pub latch: Block,
     pub blocks: HashSet<Block>,
@@ -35,6 +36,14 @@ impl Flow {
             _ => None,
         };
         Self { dominators: simple_fast(&graph, blocks[0]), post_dominators, graph }
+    }
+
+    /// The blocks that can run, each after all that dominate it.
+    pub fn in_order(&self) -> Vec<Block> {
+        let search = DfsPostOrder::new(&self.graph, self.dominators.root());
+        let mut blocks: Vec<_> = search.iter(&self.graph).collect();
+        blocks.reverse();
+        blocks
     }
 
     pub fn dominates(&self, first: Block, second: Block) -> bool {
@@ -67,7 +76,7 @@ impl Flow {
         let body = |(latch, header, _)| {
             let mut blocks = self.spread(vec![latch], header, Incoming);
             blocks.insert(header);
-            Loop { latch, blocks }
+            Loop { header, latch, blocks }
         };
         back.map(body).collect()
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use inkwell::module::Module;
 
-use super::flow;
+use super::{aliasing, flow};
 use crate::compiler::llvm::Opcode::*;
 use crate::compiler::llvm::{Builder, ModuleExt, Predicate, Value, space};
 
@@ -53,21 +53,26 @@ pub fn survive_zero_divisors(function: Value) {
         }
         let builder = Builder::before(division);
         let is_zero = builder.compare(Predicate::LLVMIntEQ, divisor, ty.zero());
-        division.set_operand(1, builder.select(is_zero, ty.integer(1), divisor));
+        division.set_operand(1, builder.choose(is_zero, ty.integer(1), divisor));
         let result = builder.duplicate(division);
-        division.replace(builder.select(is_zero, ty.integer(u64::MAX), result));
+        division.replace(builder.choose(is_zero, ty.integer(u64::MAX), result));
     }
 }
 
 /// The values that no unrolling or folding can turn into constants.
-fn unknowable(function: Value) -> HashSet<Value> {
+pub fn unknowable(function: Value) -> HashSet<Value> {
     let is_input = |at: &Value| match at.callee() {
         Some(callee) => !callee.name().starts_with("llvm.") || at.call_arguments().is_empty(),
-        None => at.address().is_some(),
+        None => at.address().is_some_and(|address| !is_in_table(address)),
     };
     let inputs = function.instructions().into_iter().filter(is_input).chain(function.parameters());
     let is_not_just_condition = |value, user: Value| {
         !user.is(LLVMSelect) || user.operands().skip(1).any(|arm| arm == value)
     };
     flow::dependents(inputs.collect(), is_not_just_condition)
+}
+
+fn is_in_table(address: Value) -> bool {
+    let is_table = |origin: &Value| origin.is_variable() && origin.is_read_only();
+    aliasing::origins(address).is_some_and(|origins| origins.iter().all(is_table))
 }

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod addresses;
 pub mod aliasing;
 pub mod assume;
 pub mod call_graph;

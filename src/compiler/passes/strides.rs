@@ -65,7 +65,7 @@ fn stride(module: &Module, value: Value, axis: usize, known: &mut HashMap<Value,
         Some(LLVMShl) => parts[0].saturating_mul(1 << number(1).clamp(0, 32)),
         Some(LLVMAShr | LLVMLShr) if parts[0] != 0 => (parts[0] >> number(1).clamp(0, 32)).max(1),
         Some(LLVMGetElementPtr) if parts.len() > 1 => {
-            let step = module.size_of(value.stepped_type()) as i64;
+            let step = module.size_of(value.step().0) as i64;
             parts[0].saturating_add(parts[1].saturating_mul(step))
         }
         Some(LLVMLoad) if widest != 0 => FAR,

@@ -1,15 +1,73 @@
-//! Unrolls the inner loops that read global memory, so that more of their loads are in flight.
+//! Asks for more unrolling than the optimiser, which is tuned for CPUs, would do by itself.
+
+use std::collections::{HashMap, HashSet};
 
 use inkwell::module::Module;
 
 use super::cooperation::{self, Cooperation};
-use super::flow::{Flow, Loop};
+use super::flow::{self, Flow, Loop};
+use super::{aliasing, folding};
 use crate::compiler::llvm::{ModuleExt, Opcode, Value, space};
 
 /// The size that unrolling may give a loop.
 const MAX_INSTRUCTIONS: usize = 1024;
 
-/// The branch that closes each loop worth unrolling, and the loop's size.
+/// The same, for a loop whose unrolling lets a private array live in registers.
+const MAX_INSTRUCTIONS_FOR_ARRAYS: usize = 16_000;
+/// A larger array would not fit in registers anyway.
+const MAX_ARRAY_BYTES: usize = 1024;
+
+/// Unrolls in full the counted loops that are small, or that step through a private array.
+pub fn request_full(module: &Module) {
+    for function in module.definitions() {
+        let mut loops = Flow::of(function).loops();
+        if loops.is_empty() {
+            continue;
+        }
+        loops.sort_by_key(|own| own.blocks.len());
+        let headers: Vec<_> = loops.iter().map(|own| own.header).collect();
+        let unknowable = folding::unknowable(function);
+        let mut sizes: HashMap<_, _> = function
+            .blocks()
+            .into_iter()
+            .map(|block| (block, block.instructions().len()))
+            .collect();
+        for (own, trips) in loops.iter().zip(function.trip_counts(&headers)) {
+            let branch = own.latch.terminator();
+            let size = own
+                .blocks
+                .iter()
+                .map(|block| sizes[block])
+                .sum::<usize>()
+                .saturating_mul(trips as usize);
+            if trips == 0 || size > MAX_INSTRUCTIONS_FOR_ARRAYS || limits_unrolling(branch) {
+                continue;
+            }
+            if size <= MAX_INSTRUCTIONS || steps_through_array(module, own, &unknowable) {
+                branch.add_loop_property(&[branch.string("llvm.loop.unroll.full")]);
+                own.blocks
+                    .iter()
+                    .for_each(|block| *sizes.entry(*block).or_default() *= trips as usize);
+            }
+        }
+    }
+}
+
+fn steps_through_array(module: &Module, own: &Loop, unknowable: &HashSet<Value>) -> bool {
+    let is_counted =
+        |value: &Value| !unknowable.contains(value) && own.blocks.contains(&value.block());
+    let counters = own.header.phis().filter(is_counted).collect();
+    let is_small = |origin: &Value| {
+        origin.allocated_type().is_some_and(|ty| module.size_of(ty) <= MAX_ARRAY_BYTES)
+    };
+    let is_in_array = |value: Value| {
+        value.is(Opcode::LLVMGetElementPtr)
+            && aliasing::origins(value).is_some_and(|all| all.iter().any(is_small))
+    };
+    flow::dependents(counters, |_, user| is_counted(&user)).into_iter().any(is_in_array)
+}
+
+/// The branch that closes each inner loop that reads global memory, and the loop's size.
 pub fn candidates(kernel: Value) -> Vec<(Value, usize)> {
     let loops = Flow::of(kernel).loops();
     let is_inner =
@@ -20,13 +78,13 @@ pub fn candidates(kernel: Value) -> Vec<(Value, usize)> {
     let measure = |own: &Loop| {
         let body: Vec<_> = own.blocks.iter().flat_map(|block| block.instructions()).collect();
         let branch = own.latch.terminator();
-        let fits = body.len() * 4 <= MAX_INSTRUCTIONS && !has_pragma(branch);
+        let fits = body.len() * 4 <= MAX_INSTRUCTIONS && !limits_unrolling(branch);
         (fits && body.iter().any(reads) && !body.iter().any(waits)).then_some((branch, body.len()))
     };
     loops.iter().filter(is_inner).filter_map(measure).collect()
 }
 
-/// `most` is a power of two.
+/// Unrolls the [`candidates`], so that more of their loads are in flight. `most` is a power of two.
 pub fn request(module: &Module, kernel: Value, most: u32) {
     for (branch, size) in candidates(kernel) {
         let count = most.min(1 << (MAX_INSTRUCTIONS / size).ilog2());
@@ -35,8 +93,9 @@ pub fn request(module: &Module, kernel: Value, most: u32) {
     }
 }
 
-fn has_pragma(branch: Value) -> bool {
+/// Whether the source, or an earlier request, has said how far to unroll this loop.
+fn limits_unrolling(branch: Value) -> bool {
     let properties = branch.metadata("llvm.loop").unwrap_or_default().into_iter().skip(1);
     let mut names = properties.filter_map(|property| property.operands().next()?.as_text());
-    names.any(|name| name.starts_with("llvm.loop.unroll."))
+    names.any(|name| name.starts_with("llvm.loop.unroll.") && name != "llvm.loop.unroll.enable")
 }

@@ -49,6 +49,7 @@ impl<'a> Draft<'a> {
             machine.run(&module, "globaldce")?;
             let has_dynamic_local = assume::run(&module, find(&module, kernel)?, kernel, facts);
             verify(&module)?;
+            unrolling::request_full(&module);
             machine.run(&module, NORMALIZE)?;
             let plans = plans::suggest(&module, find(&module, kernel)?, facts, demand);
             let bitcode = module.bitcode();
@@ -93,6 +94,9 @@ impl<'a> Draft<'a> {
         plan.unroll.into_iter().for_each(|count| unrolling::request(module, kernel, count));
         let [x, y, z] = plan.block;
         kernel.set_property("nvvm.maxntid", &format!("{x},{y},{z}"));
+        plan.resident
+            .iter()
+            .for_each(|count| kernel.set_property("nvvm.minctasm", &count.to_string()));
         verify(module)?;
         Ok(local_memory::fits_statically(module))
     }

@@ -156,8 +156,11 @@ impl Emitter<'_, '_> {
             }
         }
         for phi in original.successors().flat_map(Block::phis) {
-            let (incoming, _) =
-                phi.incoming().find(|&(_, from)| from == original).expect("the IR is valid");
+            let (incoming, _) = phi
+                .operands()
+                .zip(phi.origins())
+                .find(|&(_, from)| from == original)
+                .expect("the IR is valid");
             for &copy in copies {
                 let value =
                     self.value(builder, incoming, self.source(incoming, copy, copies), known);

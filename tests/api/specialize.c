@@ -9,7 +9,10 @@ static const char *const GENERAL = "-nv-line-info";
 static void start(const char *setting) {
     setenv("VERDIGRIS_SPECIALIZE", setting, 1);
     setenv("VERDIGRIS_CACHE_DIR", format("%s/cache", scratch_folder()), 1);
+    setenv("VERDIGRIS_CACHE", "1", 1);
     setenv("VERDIGRIS_LOG", "1", 1);
+    stderr = fdopen(dup(STDERR_FILENO), "w");
+    setbuf(stderr, NULL);
     CHECK(dup2(open(format("%s/log", scratch_folder()), O_WRONLY | O_CREAT, 0600), STDERR_FILENO) >= 0);
     open_device();
     need_verdigris();

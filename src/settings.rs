@@ -56,7 +56,8 @@ settings! {
     "VERDIGRIS_POOL" pool: bool = true;
     /// `0` sends every launch on its own, never as part of a CUDA graph.
     "VERDIGRIS_BATCHING" batching: bool = true;
-    /// `0` never specialises kernels to their launches, and `force` does so from the first launch.
+    /// `0` never specialises kernels to their launches, and `force` does so from the first launch. `random`
+    /// does too, for testing: it takes any variant, not the fastest.
     "VERDIGRIS_SPECIALIZE" specialize: Specialize = Specialize::WhenHot;
 }
 
@@ -102,12 +103,15 @@ pub enum Specialize {
     Never,
     WhenHot,
     Always,
+    AtRandom,
 }
 
 impl Value for Specialize {
     fn parse(text: &str) -> Option<Self> {
         let plain = bool::parse(text).map(|on| if on { Self::WhenHot } else { Self::Never });
-        plain.or((text == "force").then_some(Self::Always))
+        plain
+            .or((text == "force").then_some(Self::Always))
+            .or((text == "random").then_some(Self::AtRandom))
     }
 }
 

@@ -66,6 +66,10 @@ impl Plan {
         }
     }
 
+    pub fn threads(&self) -> u32 {
+        self.block.iter().product()
+    }
+
     /// The grid's axis for one of the range's, and the reverse.
     pub fn axis(&self, axis: usize) -> usize {
         if self.transposed && axis < 2 { 1 - axis } else { axis }

@@ -121,6 +121,7 @@ pub fn optimize(
     if passes == OPTIMIZE {
         addresses::relate(module);
         machine.run(module, WIDEN)?;
+        wide_products::keep_narrow(module);
     }
     if !unsafe_math {
         folding::hide_from_approximations(module);

@@ -30,7 +30,7 @@ static int logged(const char *text) {
 static int variants(void) { return logged("has a variant"); }
 
 TEST_AS(UNOPENED, one_buffer_twice_and_overlapping_parts) {
-    start("force");
+    start("random");
     cl_kernel k =
         kernel_from("kernel void k(global int *a, global const int *b) {"
                     "    size_t i = get_global_id(0); int old = b[i]; a[i + 128] = 7; a[i] = old + b[i + 128]; }",
@@ -48,7 +48,7 @@ TEST_AS(UNOPENED, one_buffer_twice_and_overlapping_parts) {
 }
 
 TEST_AS(UNOPENED, shared_pointers_may_overlap_and_be_unaligned) {
-    start("force");
+    start("random");
     cl_kernel k = kernel_from("kernel void k(global int *a, global const int *b) {"
                               "    size_t i = 4 * get_global_id(0); int old = b[i];"
                               "    for (int j = 0; j < 4; j++) a[i + j] = 5; a[i] = old + b[i]; }",
@@ -68,7 +68,7 @@ TEST_AS(UNOPENED, shared_pointers_may_overlap_and_be_unaligned) {
 }
 
 TEST_AS(UNOPENED, work_items_talk_through_global_memory) {
-    start("force");
+    start("random");
     cl_kernel k = kernel_from("kernel void k(global int *out, global int *ring) {"
                               "    int id = get_local_id(0), size = get_local_size(0); ring += get_group_id(0) * size;"
                               "    for (int round = 0; round < 3; round++) {"
@@ -86,7 +86,7 @@ TEST_AS(UNOPENED, work_items_talk_through_global_memory) {
 }
 
 TEST_AS(UNOPENED, an_argument_that_keeps_changing_is_assumed_once) {
-    start("force");
+    start("random");
     cl_kernel k = kernel_from("kernel void k(global int *out, int step) { out[get_global_id(0)] += step; }", NULL);
     cl_mem out = zeros(1024);
     for (int step = 0; step < 200; step++) {
@@ -98,7 +98,7 @@ TEST_AS(UNOPENED, an_argument_that_keeps_changing_is_assumed_once) {
 }
 
 TEST_AS(UNOPENED, variants_are_bounded) {
-    start("force");
+    start("random");
     cl_kernel k = kernel_from("kernel void k(global int *out) { out[get_global_id(0)] = get_local_size(0); }", NULL);
     cl_mem out = zeros(4096);
     ARGS(k, out);
@@ -110,7 +110,7 @@ TEST_AS(UNOPENED, variants_are_bounded) {
 }
 
 TEST_AS(UNOPENED, a_zero_divisor_spoils_only_its_quotient) {
-    start("force");
+    start("random");
     cl_kernel k = kernel_from("kernel void k(global int *out, global int *junk, int n) {"
                               "    int i = get_global_id(0); junk[i] = i / (n - 3); out[i] = i; }",
                               NULL);
@@ -142,6 +142,7 @@ static void run_hot(bool (*done)(int launches)) {
 
 static int verdicts_before;
 static bool has_verdict(__attribute__((unused)) int launches) { return logged("chosen") > verdicts_before; }
+static bool has_run_once(int launches) { return launches == 1; }
 static bool has_run_long(int launches) { return launches == 120; }
 
 TEST_AS(UNOPENED, a_hot_kernel_gets_variants_and_a_verdict_that_lasts) {
@@ -153,6 +154,12 @@ TEST_AS(UNOPENED, a_hot_kernel_gets_variants_and_a_verdict_that_lasts) {
     run_hot(has_run_long);
     CHECK(variants() <= before + 1);
     CHECK_EQ(logged("chosen"), 1);
+}
+
+TEST_AS(UNOPENED, forcing_gives_variants_at_the_first_launch) {
+    start("force");
+    run_hot(has_run_once);
+    CHECK(variants() > 0);
 }
 
 TEST_AS(UNOPENED, it_can_be_turned_off) {
@@ -326,7 +333,7 @@ static void compare_random_launch(cl_kernel kernels[2], cl_mem in) {
 
 // TEST_ROUNDS and TEST_SEED make a longer or a different run.
 TEST_AS(UNOPENED, random_kernels_and_launches) {
-    start("force");
+    start("random");
     int rounds = getenv("TEST_ROUNDS") ? atoi(getenv("TEST_ROUNDS")) : 16;
     for (int skipped = getenv("TEST_SEED") ? 100003 * atoi(getenv("TEST_SEED")) : 0; skipped--;) random_number();
     cl_uint *numbers = allocate(16 * MOST_ITEMS);

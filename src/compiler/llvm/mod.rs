@@ -21,10 +21,12 @@ mod value;
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::Once;
 
 use inkwell::context::Context;
 use llvm_sys::LLVMDiagnosticSeverity::LLVMDSError;
 use llvm_sys::prelude::LLVMDiagnosticInfoRef;
+use llvm_sys::support::LLVMParseCommandLineOptions;
 
 pub use builder::Builder;
 pub use function::{Block, Site};
@@ -37,6 +39,11 @@ use crate::process;
 
 /// Only the pages that a compilation touches take memory.
 pub const STACK_BYTES: usize = 512 << 20;
+
+/// `ptxas` unrolls short loops further by itself, and knows better how far. What is left over after
+/// an unrolled loop is straight code, so that its loads overlap.
+const TUNING: [&CStr; 4] =
+    [c"verdigris", c"-unroll-max-count=4", c"-unroll-partial-threshold=160", c"-unroll-remainder"];
 
 /// The address spaces of NVPTX.
 pub mod space {
@@ -59,7 +66,15 @@ thread_local! {
 
 /// Registers NVPTX and the host's target. Call it in place of inkwell's `Target::initialize_*`.
 pub fn initialize() {
+    static TUNED: Once = Once::new();
     vg_initialize_targets();
+    TUNED.call_once(|| {
+        let words = TUNING.map(CStr::as_ptr);
+        // SAFETY: the words are C strings, and no other thread is in LLVM yet.
+        unsafe {
+            LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), std::ptr::null())
+        };
+    });
 }
 
 /// Runs `work` on a thread with a large stack, where a panic or a fatal error of LLVM becomes an

@@ -24,9 +24,9 @@ pub enum Cooperation {
 const BARRIERS: &[&str] = &["llvm.nvvm.barrier.cta.sync.aligned.all", "__vg_host_barrier"];
 
 /// The beginnings of the device's own instructions that concern one thread alone.
-const PRIVATE_INSTRUCTIONS: &str = "abs add bf cos ceil cvt d2 div dp2a dp4a ex2 f2 fabs floor fma \
-    fmax fmin i2 idp lg2 ll2 lohi lop3 mul prmt rcp round rsqrt sad saturate shf. sin sqrt suld \
-    sust tanh tex trunc ui2 ull2";
+const PRIVATE_INSTRUCTIONS: &str = ".reg abs add and bf brev ceil clz cos cvt d2 div dp2a dp4a ex2 f2 \
+    fabs floor fma fmax fmin i2 idp lg2 ll2 lohi lop3 mad max min mov mul neg not or popc prmt rcp \
+    round rsqrt sad saturate selp setp shf. shl shr sin sqrt sub suld sust tanh tex trunc ui2 ull2 xor";
 
 pub fn of(kernel: Value) -> Cooperation {
     let all = call_graph::reached_instructions(kernel).into_iter();
@@ -55,9 +55,14 @@ fn of_call(call: Value) -> Cooperation {
     let is_private =
         |text: &str| PRIVATE_INSTRUCTIONS.split_whitespace().any(|start| text.starts_with(start));
     let is_harmless = if let Some((text, _)) = call.assembly() {
-        // A carry flag, a second instruction or a special register is more than it seems.
-        let text = text.trim().trim_end_matches(';');
-        is_private(text) && !["addc", ".cc", ";", "%"].iter().any(|sign| text.contains(sign))
+        let mut statements = text
+            .split(';')
+            .map(|part| part.trim_matches(|c: char| c.is_whitespace() || "{}".contains(c)));
+        // A carry may come from the statement before, and `%` starts the name of a special register.
+        let own_start = &text[..text.find(".cc").unwrap_or(text.len())];
+        statements.all(|statement| statement.is_empty() || is_private(statement))
+            && !["addc", "subc", "madc"].iter().any(|carries| own_start.contains(carries))
+            && !text.contains('%')
     } else {
         let Some(callee) = call.callee().filter(|callee| callee.is_function()) else {
             return Cooperation::Unknown;

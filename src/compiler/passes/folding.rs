@@ -35,8 +35,11 @@ pub fn hide_from_approximations(module: &Module) {
 }
 
 fn is_approximate(call: &Value) -> bool {
-    let name = call.callee().map(Value::name).unwrap_or_default();
-    name.starts_with("llvm.nvvm.") && (name.contains(".approx") || name.contains(".div.full"))
+    let intrinsic = || call.callee().map(Value::name).filter(|name| name.starts_with("llvm.nvvm."));
+    let text = call.assembly().map(|(text, _)| text).or_else(intrinsic).unwrap_or_default();
+    let takes_float =
+        || call.call_arguments().last().is_some_and(|last| last.ty().float_bits().is_some());
+    (text.contains(".approx") || text.contains("div.full")) && takes_float()
 }
 
 /// LLVM takes a division by a known zero for a sign that the code never runs. In OpenCL only the
@@ -62,7 +65,11 @@ pub fn survive_zero_divisors(function: Value) {
 /// The values that no unrolling or folding can turn into constants.
 pub fn unknowable(function: Value) -> HashSet<Value> {
     let is_input = |at: &Value| match at.callee() {
-        Some(callee) => !callee.name().starts_with("llvm.") || at.call_arguments().is_empty(),
+        Some(callee) => {
+            let is_arithmetic = callee.name().starts_with("llvm.")
+                || at.assembly().is_some_and(|(text, _)| !text.contains('['));
+            !is_arithmetic || at.call_arguments().is_empty()
+        }
         None => at.address().is_some_and(|address| !is_in_table(address)),
     };
     let inputs = function.instructions().into_iter().filter(is_input).chain(function.parameters());

@@ -28,3 +28,4 @@ pub mod split;
 pub mod standalone;
 pub mod strides;
 pub mod unrolling;
+pub mod wide_products;

@@ -7,7 +7,7 @@ use inkwell::module::Module;
 use super::cooperation::{self, Cooperation};
 use super::flow::{self, Flow, Loop};
 use super::{aliasing, folding};
-use crate::compiler::llvm::{ModuleExt, Opcode, Value, space};
+use crate::compiler::llvm::{ModuleExt, Opcode, Value};
 
 /// The size that unrolling may give a loop.
 const MAX_INSTRUCTIONS: usize = 1024;
@@ -67,24 +67,22 @@ fn steps_through_array(module: &Module, own: &Loop, unknowable: &HashSet<Value>)
     flow::dependents(counters, |_, user| is_counted(&user)).into_iter().any(is_in_array)
 }
 
-/// The branch that closes each inner loop that reads global memory, and the loop's size.
+/// The branch that closes each inner loop that can be unrolled, and the loop's size.
 pub fn candidates(kernel: Value) -> Vec<(Value, usize)> {
     let loops = Flow::of(kernel).loops();
     let is_inner =
         |own: &&Loop| loops.iter().filter(|other| own.blocks.contains(&other.latch)).count() == 1;
-    let reads =
-        |at: &Value| at.is(Opcode::LLVMLoad) && at.operand(0).ty().space() == Some(space::GLOBAL);
     let waits = |at: &Value| cooperation::of_instruction(*at) >= Cooperation::Barriers;
     let measure = |own: &Loop| {
         let body: Vec<_> = own.blocks.iter().flat_map(|block| block.instructions()).collect();
         let branch = own.latch.terminator();
         let fits = body.len() * 4 <= MAX_INSTRUCTIONS && !limits_unrolling(branch);
-        (fits && body.iter().any(reads) && !body.iter().any(waits)).then_some((branch, body.len()))
+        (fits && !body.iter().any(waits)).then_some((branch, body.len()))
     };
     loops.iter().filter(is_inner).filter_map(measure).collect()
 }
 
-/// Unrolls the [`candidates`], so that more of their loads are in flight. `most` is a power of two.
+/// Unrolls the [`candidates`], so that more of their work overlaps. `most` is a power of two.
 pub fn request(module: &Module, kernel: Value, most: u32) {
     for (branch, size) in candidates(kernel) {
         let count = most.min(1 << (MAX_INSTRUCTIONS / size).ilog2());

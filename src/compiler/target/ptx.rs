@@ -115,7 +115,8 @@ impl Machine {
         let text = self.machine.write_to_memory_buffer(module, FileType::Assembly);
         let text = text.map_err(|message| message.to_string())?;
         let text = String::from_utf8_lossy(text.as_slice());
-        Ok(super::narrow_stores::make_explicit(text.trim_end_matches('\0')).into_bytes())
+        let text = super::narrow_stores::make_explicit(text.trim_end_matches('\0'));
+        Ok(super::latches::straighten(&text).into_bytes())
     }
 }
 

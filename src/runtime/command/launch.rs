@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::abi::{
     self, Access, ArgumentKind, Hidden, ImageParameter, LOCAL_ARGUMENT_ALIGNMENT, SamplerSource,
 };
-use crate::backend::{self, Epilogue, Stream};
+use crate::backend::{self, Epilogue, Purpose, Stream};
 use crate::runtime::executable::Entry;
 use crate::runtime::kernel::{Arguments, Binding};
 use crate::runtime::printf::Lease;
@@ -168,7 +168,7 @@ impl Launch {
     ) -> Result<()> {
         let Self { entry, range, parameters, local_bytes, choice, .. } = self;
         let Choice { mut part, probe } = std::mem::take(choice);
-        let start = probe.as_ref().map(|_| stream.fence(true)).transpose()?;
+        let start = probe.as_ref().map(|_| stream.fence(Purpose::Time)).transpose()?;
         range.try_for_each_grid(part.as_ref().map_or([0; 3], |part| part.groups), |grid| {
             for &(hidden, offset) in &entry.info.hidden {
                 if let Some(value) = range.hidden(hidden, grid) {
@@ -192,7 +192,7 @@ impl Launch {
             stream.launch(&launch).map_err(failed)
         })?;
         if let Some((probe, start)) = probe.zip(start) {
-            let end = stream.fence(true)?;
+            let end = stream.fence(Purpose::Time)?;
             epilogues.push(Box::new(move || probe.report(&*start, &*end)));
         }
         if let Some(lease) = self.printf.take() {

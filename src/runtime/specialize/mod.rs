@@ -2,14 +2,13 @@
 //!
 //! Launches that resemble each other share a [`Profile`], which learns the facts that they have in
 //! common. Once they have run long enough to repay it, a thread compiles variants that assume those
-//! facts, and a [`Trial`] finds the fastest. A launch that contradicts them starts another profile.
+//! facts, and a [`trial`] finds the fastest. A launch that contradicts them starts another profile.
 
 mod facts;
 mod profile;
 mod trial;
 mod variants;
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,8 +16,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 pub use self::facts::Sighting;
-use self::profile::{Profile, Stage, Watch};
-use self::trial::Trial;
+use self::profile::{Profile, Stage};
 use self::variants::{Order, Part, Stock};
 use super::Device;
 use crate::abi::{Artifact, Facts};
@@ -68,7 +66,7 @@ pub struct Probe {
 }
 
 fn is_forced() -> bool {
-    settings::get().specialize == Specialize::Always
+    matches!(settings::get().specialize, Specialize::Always | Specialize::AtRandom)
 }
 
 impl Specializer {
@@ -187,61 +185,47 @@ impl Shared {
         profiles: &mut [Profile],
         index: usize,
     ) {
-        let Profile { stage: Stage::Watching(watch), launches: launches @ 2.., .. } =
-            &profiles[index]
-        else {
-            return;
-        };
-        let run_time = watch.duration().saturating_mul(*launches);
-        if watch.duration() < BRIEF_NS || run_time < HOT_NS || !has_room(profiles) {
+        let profile = &profiles[index];
+        let Stage::Watching { is_uncached } = profile.stage else { return };
+        let run_time = profile.duration().saturating_mul(profile.launches);
+        if profile.launches < 2
+            || profile.duration() < BRIEF_NS
+            || run_time < HOT_NS
+            || !has_room(profiles)
+        {
             return;
         }
         let may_compile = run_time >= self.repaying_ns();
-        if may_compile || !watch.is_uncached {
+        if may_compile || !is_uncached {
             let (shared, order) = (self.clone(), self.order(device, &profiles[index]));
             profiles[index].stage = Stage::Compiling;
             // If there is no thread, the general kernel goes on serving.
             let _ = process::spawn("verdigris-variant", move || {
-                shared.supply(&order, index, may_compile)
+                match order.fetch().or_else(|| may_compile.then(|| order.restock())) {
+                    Some(Stock { codes, is_tried }) => {
+                        let variants = order.load_all(codes);
+                        shared.profiles.lock()[index].receive(variants, is_tried);
+                    }
+                    None => {
+                        shared.profiles.lock()[index].stage = Stage::Watching { is_uncached: true }
+                    }
+                }
             });
         }
     }
 
-    /// Runs in the background.
-    fn supply(&self, order: &Order, index: usize, may_compile: bool) {
-        let compile = || {
-            let stock = Stock { codes: order.compile(true, <[_]>::to_vec), is_tried: false };
-            // Without all its candidates, the stock would be a poor one to keep.
-            if !process::exiting() {
-                order.store(&stock);
-            }
-            stock
-        };
-        let Some(Stock { codes, is_tried }) = order.fetch().or_else(|| may_compile.then(compile))
-        else {
-            self.profiles.lock()[index].stage = Stage::Watching(Watch::uncached());
-            return;
-        };
-        let variants: Vec<_> = codes.into_iter().filter_map(|code| order.load(code)).collect();
-        let profile = &mut self.profiles.lock()[index];
-        profile.stage = match is_tried || variants.is_empty() {
-            true => Stage::Settled(0),
-            false => Stage::Trying(Trial::new(variants.len() + 1, 0, profile.launches)),
-        };
-        profile.variants = variants;
-    }
-
-    /// Gives a profile one variant at once. The choice of plan is arbitrary but repeatable, so that a
-    /// set of tests meets every kind.
+    /// Compiles on the calling thread.
     fn force(&self, device: &Arc<Device>, profiles: &mut [Profile], index: usize) {
         if profiles[index].is_watching() && has_room(profiles) {
             let order = self.order(device, &profiles[index]);
-            let draw = BuildHasherDefault::<DefaultHasher>::default()
-                .hash_one((&order.info().name, &order.facts));
-            let codes = order.compile(false, |plans| vec![plans[draw as usize % plans.len()]]);
-            profiles[index].variants =
-                codes.into_iter().filter_map(|code| order.load(code)).collect();
-            profiles[index].stage = Stage::Settled(0);
+            let Stock { codes, is_tried } = match settings::get().specialize {
+                Specialize::AtRandom => Stock { codes: order.compile_any(), is_tried: true },
+                _ => order
+                    .fetch()
+                    .filter(|stock| !stock.codes.is_empty())
+                    .unwrap_or_else(|| order.restock()),
+            };
+            profiles[index].receive(order.load_all(codes), is_tried);
         }
     }
 }
@@ -254,11 +238,11 @@ impl Probe {
         let mut profiles = shared.profiles.lock();
         let profile = &mut profiles[self.profile];
         match (&mut profile.stage, self.candidate) {
-            (Stage::Watching(watch), None) => {
-                watch.record(time);
+            (Stage::Watching { .. }, None) => {
+                profile.record(time);
                 if time < BRIEF_NS && !is_forced() {
                     shared.brief_items.fetch_max(*items, Relaxed);
-                } else if watch.duration() >= BRIEF_NS {
+                } else if profile.duration() >= BRIEF_NS {
                     shared.brief_items.fetch_min(items - 1, Relaxed);
                 }
                 shared.start_if_hot(device, &mut profiles, self.profile);

@@ -8,6 +8,8 @@ use crate::abi::Facts;
 
 /// While it is watched, launches are timed at each power of two, and then this often.
 const LAUNCHES_BETWEEN_TIMES: u64 = 256;
+/// Beside a launch this long, a cold start and the host's delays are nothing.
+const LONG_NS: u64 = 1_000_000;
 
 pub struct Profile {
     /// What all its launches have had in common.
@@ -15,6 +17,8 @@ pub struct Profile {
     /// The global size of its first launch.
     pub global: [u32; 3],
     pub launches: u64,
+    /// The general kernel's last two times, in nanoseconds.
+    times: [Option<u64>; 2],
     pub stage: Stage,
     /// Those that lost stay loaded too, since unloading code waits for the device.
     pub variants: Vec<Arc<Variant>>,
@@ -22,7 +26,10 @@ pub struct Profile {
 
 pub enum Stage {
     /// The general kernel runs, and the facts give way to each launch that contradicts them.
-    Watching(Watch),
+    /// `is_uncached` says that the disk cache is known to have nothing for it.
+    Watching {
+        is_uncached: bool,
+    },
     Compiling,
     /// The candidates are the variants, and then the general kernel.
     Trying(Trial),
@@ -30,17 +37,14 @@ pub enum Stage {
     Settled(usize),
 }
 
-#[derive(Default)]
-pub struct Watch {
-    /// The last two times, in nanoseconds.
-    times: [Option<u64>; 2],
-    /// Whether the disk cache is known to have nothing for it.
-    pub is_uncached: bool,
-}
+impl Profile {
+    pub fn new(facts: Facts, global: [u32; 3]) -> Self {
+        let stage = Stage::Watching { is_uncached: false };
+        Self { facts, global, launches: 0, times: [None; 2], stage, variants: Vec::new() }
+    }
 
-impl Watch {
-    pub fn uncached() -> Self {
-        Self { is_uncached: true, ..Self::default() }
+    pub fn is_watching(&self) -> bool {
+        matches!(self.stage, Stage::Watching { .. })
     }
 
     pub fn record(&mut self, time: u64) {
@@ -51,20 +55,20 @@ impl Watch {
     pub fn duration(&self) -> u64 {
         match self.times {
             [Some(last), Some(before)] => last.min(before),
-            [Some(only), None] if only > 1_000_000 => only,
+            [Some(only), None] if only > LONG_NS => only,
             _ => 0,
         }
     }
-}
 
-impl Profile {
-    pub fn new(facts: Facts, global: [u32; 3]) -> Self {
-        let stage = Stage::Watching(Watch::default());
-        Self { facts, global, launches: 0, stage, variants: Vec::new() }
-    }
-
-    pub fn is_watching(&self) -> bool {
-        matches!(self.stage, Stage::Watching(_))
+    /// `is_tried` says that `variants` holds the winner of an earlier trial.
+    pub fn receive(&mut self, variants: Vec<Arc<Variant>>, is_tried: bool) {
+        let is_close = |time: &u64| time - self.duration() <= self.duration() / 16;
+        let is_steady = self.duration() > LONG_NS && self.times.iter().flatten().all(is_close);
+        self.stage = match is_tried || variants.is_empty() {
+            true => Stage::Settled(0),
+            false => Stage::Trying(Trial::new(variants.len() + 1, is_steady, self.launches)),
+        };
+        self.variants = variants;
     }
 
     /// Whether a launch has its local size and about its number of work-items. What is fastest
@@ -79,7 +83,7 @@ impl Profile {
         self.launches += 1;
         let general = self.variants.len();
         match &mut self.stage {
-            Stage::Watching(_) => (general, is_due(self.launches, LAUNCHES_BETWEEN_TIMES)),
+            Stage::Watching { .. } => (general, is_due(self.launches, LAUNCHES_BETWEEN_TIMES)),
             Stage::Compiling => (general, false),
             Stage::Trying(trial) => {
                 trial.next().map_or_else(|| (trial.leader(), false), |next| (next, true))

@@ -13,10 +13,17 @@ const PRECISION: f64 = 0.01;
 /// Above this share of the time, the noise leaves a ranking to chance.
 const HOPELESS_NOISE: f64 = 0.1;
 
+/// The first candidate is the plainest variant. It wins where measuring cannot tell, and another must
+/// beat it by this factor, since a trial is not quite like the launches that follow.
+const FAVORITE: usize = 0;
+const MARGIN: f64 = 0.985;
+/// Where launches are long and alike, a first time this much behind is the last.
+const FAR_BEHIND: f64 = 1.25;
+
 pub struct Trial {
     entrants: Vec<Entrant>,
-    /// The candidate that wins where measuring cannot tell.
-    favorite: usize,
+    /// Whether launches are known to be long and alike.
+    is_steady: bool,
     random: fastrand::Rng,
 }
 
@@ -31,7 +38,7 @@ struct Entrant {
 
 impl Entrant {
     fn counted(&self) -> &[f64] {
-        &self.times[..self.times.len().saturating_sub(1)]
+        &self.times[..self.times.len() - usize::from(self.times.len() > 1)]
     }
 
     fn mean(&self) -> Option<f64> {
@@ -41,9 +48,9 @@ impl Entrant {
 }
 
 impl Trial {
-    pub fn new(candidates: usize, favorite: usize, seed: u64) -> Self {
+    pub fn new(candidates: usize, is_steady: bool, seed: u64) -> Self {
         let entrants = vec![Entrant::default(); candidates];
-        Self { entrants, favorite, random: fastrand::Rng::with_seed(seed) }
+        Self { entrants, is_steady, random: fastrand::Rng::with_seed(seed) }
     }
 
     fn running(&self) -> impl Iterator<Item = (usize, &Entrant)> {
@@ -53,22 +60,33 @@ impl Trial {
     /// The candidate to time next, or `None` while enough times are on their way.
     pub fn next(&mut self) -> Option<usize> {
         let turns = |entrant: &Entrant| entrant.times.len() + entrant.awaited;
+        let patience = |entrant: &Entrant| {
+            if self.is_steady && entrant.times.is_empty() { 1 } else { LEAST_TIMES }
+        };
         let open: Vec<_> =
-            self.running().filter(|(_, entrant)| entrant.awaited < LEAST_TIMES).collect();
+            self.running().filter(|(_, entrant)| entrant.awaited < patience(entrant)).collect();
         let fewest = open.iter().map(|(_, entrant)| turns(entrant)).min()?;
         let due = open.into_iter().filter(|(_, entrant)| turns(entrant) == fewest);
         let due: Vec<_> = due.map(|(index, _)| index).collect();
-        let index = self.random.choice(due)?;
+        let index = if turns(&self.entrants[FAVORITE]) == 0 {
+            FAVORITE
+        } else {
+            self.random.choice(due)?
+        };
         self.entrants[index].awaited += 1;
         Some(index)
     }
 
     /// The best candidate so far.
     pub fn leader(&self) -> usize {
-        let can_tell = self.noise() < HOPELESS_NOISE || self.entrants[self.favorite].is_out;
-        let means = self.running().filter_map(|(index, entrant)| Some((index, entrant.mean()?)));
+        let can_tell =
+            self.is_steady || self.noise() < HOPELESS_NOISE || self.entrants[FAVORITE].is_out;
+        let handicap = |index| if index == FAVORITE { MARGIN } else { 1.0 };
+        let means = self
+            .running()
+            .filter_map(|(index, entrant)| Some((index, entrant.mean()? * handicap(index))));
         let best = means.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| can_tell);
-        best.map_or(self.favorite, |(index, _)| index)
+        best.map_or(FAVORITE, |(index, _)| index)
     }
 
     pub fn mean(&self, index: usize) -> Option<f64> {
@@ -93,17 +111,20 @@ impl Trial {
         let Entrant { times, awaited, .. } = &mut self.entrants[index];
         *awaited -= 1;
         times.insert(times.partition_point(|&other| other < time), time);
+        let best =
+            self.running().filter_map(|(_, entrant)| entrant.mean()).fold(f64::MAX, f64::min);
+        for entrant in self.entrants.iter_mut().filter(|_| self.is_steady) {
+            entrant.is_out |= entrant.mean().is_some_and(|mean| mean > FAR_BEHIND * best);
+        }
         let fewest = self.running().map(|(_, entrant)| entrant.times.len()).min()?;
         if fewest < LEAST_TIMES {
             return None;
         }
         let error = self.noise() * (2.0 / (fewest - 1) as f64).sqrt();
-        let best =
-            self.running().filter_map(|(_, entrant)| entrant.mean()).fold(f64::MAX, f64::min);
         for entrant in &mut self.entrants {
             entrant.is_out |= entrant
                 .mean()
-                .is_some_and(|mean| (mean / best).ln() > CLEAR_LEAD * error + PRECISION);
+                .is_some_and(|mean| (mean / best).ln() > CLEAR_LEAD * error - MARGIN.ln());
         }
         let is_over = self.running().count() == 1 || error < PRECISION || fewest >= MOST_TIMES;
         is_over.then(|| self.leader())
@@ -116,7 +137,7 @@ mod tests {
 
     /// Returns the winner and the number of launches that it took.
     fn run(seed: u64, speeds: &[f64], mut load: impl FnMut() -> f64) -> (usize, usize) {
-        let mut trial = Trial::new(speeds.len(), 0, seed);
+        let mut trial = Trial::new(speeds.len(), false, seed);
         let verdict = |launches| {
             let index = trial.next().unwrap();
             trial.record(index, speeds[index] * load()).map(|winner| (winner, launches))
@@ -151,8 +172,20 @@ mod tests {
     }
 
     #[test]
+    fn a_slow_candidate_spoils_one_long_launch() {
+        let (mut trial, mut turns) = (Trial::new(3, true, 1), [0; 3]);
+        let mut launch = || {
+            let index = trial.next().unwrap();
+            turns[index] += 1;
+            trial.record(index, [1.0, 4.0, 0.9][index])
+        };
+        assert_eq!(std::iter::repeat_with(&mut launch).flatten().next(), Some(2));
+        assert_eq!(turns[1], 1);
+    }
+
+    #[test]
     fn few_times_are_awaited_at_once() {
-        let mut trial = Trial::new(2, 0, 1);
+        let mut trial = Trial::new(2, false, 1);
         assert_eq!(std::iter::from_fn(|| trial.next()).count(), 2 * LEAST_TIMES);
     }
 }

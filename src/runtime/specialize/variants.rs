@@ -1,5 +1,6 @@
 //! Makes a kernel's variants, and keeps them in the disk cache.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -12,8 +13,8 @@ use crate::compiler::variant::{Demand, Draft};
 use crate::runtime::{Device, Range};
 use crate::{process, settings};
 
-/// Merging leaves each multiprocessor at least this many threads.
-const LEAST_THREADS_PER_UNIT: u64 = 96;
+/// A variant with this much more private memory than the plainest has run out of registers.
+const SPILL_BYTES: usize = 128;
 
 /// What to make variants of.
 #[derive(Clone)]
@@ -66,20 +67,38 @@ impl Order {
         cache::get_value(&self.key()?)
     }
 
-    pub fn store(&self, stock: &Stock) {
+    fn store(&self, stock: &Stock) {
         self.key().iter().for_each(|key| cache::put_value(key, stock));
     }
 
+    /// Compiles the candidates for a trial.
+    pub fn restock(&self) -> Stock {
+        let codes = self.compile(self.device.info().compute_units, <[_]>::to_vec);
+        let stock = Stock { codes, is_tried: false };
+        // An exit cuts the compiling short, and the next run should have all the candidates.
+        if !process::exiting() {
+            self.store(&stock);
+        }
+        stock
+    }
+
+    /// One variant, whether or not the launch is large enough to gain by it. The choice is arbitrary
+    /// but repeatable, so that a set of tests meets every kind.
+    pub fn compile_any(&self) -> Vec<Code> {
+        let draw = BuildHasherDefault::<DefaultHasher>::default()
+            .hash_one((&self.info().name, &self.facts));
+        let from_draw = |first| self.compile(0, |plans| vec![plans[first as usize % plans.len()]]);
+        [draw, draw / 16, 0]
+            .into_iter()
+            .map(from_draw)
+            .find(|codes| !codes.is_empty())
+            .unwrap_or_default()
+    }
+
     /// Compiles the plans that `pick` takes from those suggested. One that fails is left out.
-    pub fn compile(
-        &self,
-        least_threads: bool,
-        pick: impl FnOnce(&[Plan]) -> Vec<Plan>,
-    ) -> Vec<Code> {
+    fn compile(&self, units: u32, pick: impl FnOnce(&[Plan]) -> Vec<Plan>) -> Vec<Code> {
         let (info, artifact) = (self.device.info(), &*self.artifact);
-        let least_threads =
-            u64::from(least_threads) * u64::from(info.compute_units) * LEAST_THREADS_PER_UNIT;
-        let demand = Demand { global: self.global, least_threads };
+        let demand = Demand { global: self.global, units };
         let draft = Draft::new(artifact, self.info(), &self.facts, &demand, info.target);
         let Some(draft) = self.unless_failed(draft) else { return Vec::new() };
         let compile = |&plan: &Plan| {
@@ -100,7 +119,15 @@ impl Order {
         }
     }
 
-    pub fn load(&self, code: Code) -> Option<Arc<Variant>> {
+    pub fn load_all(&self, codes: Vec<Code>) -> Vec<Arc<Variant>> {
+        let mut variants: Vec<_> = codes.into_iter().filter_map(|code| self.load(code)).collect();
+        let private = |variant: &Arc<Variant>| variant.function.resources().private_bytes;
+        let plainest = variants.first().map_or(0, private);
+        variants.retain(|variant| private(variant) <= 2 * plainest + SPILL_BYTES);
+        variants
+    }
+
+    fn load(&self, code: Code) -> Option<Arc<Variant>> {
         let _busy = process::busy()?;
         let module = self.device.backend.load(&code.machine_code);
         let function =

@@ -26,7 +26,8 @@ pub struct Variance {
 }
 
 impl Variance {
-    /// `seeds` differ from the start. It is `None` if the work-items could part ways at a barrier.
+    /// `seeds` differ from the start. It is `None` if the work-items could part ways at a barrier, or
+    /// leave a loop at different times: most would then run alone, and slower than before.
     pub fn of(module: &Module, kernel: Value, mut seeds: Vec<Value>) -> Option<Self> {
         let flow = Flow::of(kernel);
         let is_own = |at: &Value| at.is(LLVMAlloca) || at.is(LLVMAtomicRMW);
@@ -47,6 +48,9 @@ impl Variance {
                 {
                     let join = flow.join(block)?;
                     let fork = Fork { blocks: flow.between(block, join), join };
+                    if fork.blocks.contains(&block) {
+                        return None;
+                    }
                     seeds.extend(fork.results(&flow));
                     found.forks.insert(block, fork);
                 }

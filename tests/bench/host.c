@@ -1,6 +1,7 @@
 // What the driver costs the host: launches, transfers, allocations, builds and waits.
 #include "bench.h"
 #include <pthread.h>
+
 #include <time.h>
 
 static const char *source = R"(
@@ -92,6 +93,18 @@ static double irregular_stream(int count, size_t) {
     return seconds + TIMED(1, check_lane(lane));
 }
 
+// From the last launch of a run that is never flushed, until another queue sees its result or 10 ms pass.
+static double unflushed_run(int count, size_t) {
+    Lane *lane = side->lanes;
+    double seconds = 0;
+    while (count--) {
+        for (int i = 0; i < 40; i++) bump(lane, 1, NULL);
+        seconds += TIMED(1, while (word_at(queue, lane->counter, 0) != lane->total && now() - start_ < 0.01));
+        OK(clFinish(lane->queue));
+    }
+    return seconds;
+}
+
 static double launch_and_finish(int count, size_t) {
     return TIMED(count, bump(side->lanes, 1, NULL), OK(clFinish(side->lanes->queue)));
 }
@@ -158,6 +171,14 @@ static double write_plain(int count, size_t size) { return write_from(host[0], c
 static double read_plain(int count, size_t size) { return read_into(host[1], count, size); }
 static double write_pinned(int count, size_t size) { return write_from(side->pinned_memory, count, size); }
 static double read_pinned(int count, size_t size) { return read_into(side->pinned_memory, count, size); }
+
+// A kernel on one queue, and on another a copy that takes about as long.
+static double copy_beside_kernel(int count, size_t size) {
+    ARGS(side->spin, side->big[1], SIZE(300000, 1000));
+    return TIMED(count, launch(side->spin, 1, 1); OK(clFlush(queue)); OK(clEnqueueWriteBuffer(
+        side->lanes->queue, side->big[0], CL_TRUE, 0, size, side->pinned_memory, 0, NULL, NULL));
+                 OK(clFinish(queue)));
+}
 
 static double fill(int count, size_t size) {
     cl_uint value, last = mark(&value, 4);
@@ -245,6 +266,7 @@ static const struct Row {
     {"launch_stream_with_events", stream, 4000, 5, true},
     {"launch_stream_4_threads", threaded_stream, 4000, 5, 0},
     {"launch_stream_irregular", irregular_stream, 2000, 5, 0},
+    {"end_of_unflushed_run", unflushed_run, 20, 5, 0},
     {"launch_and_finish", launch_and_finish, 300, 7, 0},
     {"launch_wait_profile", profiled_launch, 300, 7, 0},
     {"write_launch_read_4KiB", round_trip, 200, 7, 4096},
@@ -262,6 +284,7 @@ static const struct Row {
     {"write_256MiB", write_plain, 1, 5, 256 * MIB},
     {"read_pinned_64MiB", read_pinned, 2, 5, 64 * MIB},
     {"write_pinned_64MiB", write_pinned, 2, 5, 64 * MIB},
+    {"write_pinned_beside_kernel", copy_beside_kernel, 2, 5, 64 * MIB},
     {"fill_256MiB", fill, 20, 5, 256 * MIB},
     {"copy_256MiB", copy, 20, 5, 256 * MIB},
     {"map_and_unmap_64MiB", map_and_unmap, 2, 5, 64 * MIB},

@@ -50,7 +50,8 @@ BUILTIN float erf(float x) {
                               -0x1.812704p-2f, 0x1.06eba6p-3f);
     float log2_erfc = POLYNOMIAL(bounded, -0x1.e751b2p-10f, 0x1.76de6ap-6f, -0x1.0fa2b6p-3f,
                                  -0x1.dfcfccp-1f, -0x1.9e0692p+0f, -0x1.386556p-9f);
-    return fabs(x) > 0.875f ? copysign(1 - native_exp2(log2_erfc), x) : fma(excess, x, x);
+    float near = fma(excess, x, x), far = copysign(1 - native_exp2(log2_erfc), x);
+    return fabs(x) > 0.875f ? far : near;
 }
 
 BUILTIN float expm1(float x) {
@@ -61,7 +62,8 @@ BUILTIN float expm1(float x) {
     float tail = POLYNOMIAL(r, 0x1.6bd9e6p-10f, 0x1.1296bp-7f, 0x1.555788p-5f, 0x1.555412p-3f, 0x1.fffffcp-2f);
     // 2^(n - 1), since 2^n may overflow where the result does not.
     float scale = as_float((as_uint(rounded) << 23) + as_uint(0.5f));
-    return fabs(x) > 0x1p-25f ? 2 * fma(fma(tail * r, r, r), scale, scale - 0.5f) : x;
+    float result = 2 * fma(fma(tail * r, r, r), scale, scale - 0.5f);
+    return fabs(x) > 0x1p-25f ? result : x;
 }
 
 BUILTIN float log1p(float x) {
@@ -72,7 +74,9 @@ BUILTIN float log1p(float x) {
     float tail = POLYNOMIAL(r, -0x1.6facacp-5f, 0x1.abd89p-4f, -0x1.0d8d84p-3f, 0x1.28996ap-3f,
                             -0x1.54f2acp-3f, 0x1.99684ap-3f, -0x1.000022p-2f, 0x1.5555a6p-2f, -0.5f);
     float result = fma((float)shift, M_LN2_F * 0x1p-23f, fma(tail * r, r, r));
-    return copysign(sum > 0 && sum < INFINITY ? result : native_log2(sum), x);
+    // The hardware's logarithm has the right infinities and NaNs.
+    float rough = native_log2(sum);
+    return copysign(fabs(rough) < 200 ? result : rough, x);
 }
 
 // 1 / tgamma(1 + u), for u from -1/2 to 1/2.

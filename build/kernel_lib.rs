@@ -140,7 +140,7 @@ impl Library {
         while let Some(line) = lines.next() {
             let start = self.text.len();
             let (first, rest) = line.split_once(' ').unwrap_or_default();
-            let function = || &line[line.find('@').unwrap()..].split_once('(').unwrap().0[..];
+            let function = || line[line.find('@').unwrap()..].split_once('(').unwrap().0;
             let symbol =
                 |name: &str| match line.contains(" internal ") || line.contains(" private ") {
                     true => format!("{unit}{name}"),

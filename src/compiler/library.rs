@@ -26,8 +26,7 @@ static INDEX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/kernel-lib.index
 /// Defines the builtins that `module` declares, with internal linkage. Names that the library does
 /// not have stay undefined.
 pub fn link(module: &Module, target: Target) -> Result<(), String> {
-    let scope = if target == Target::Host { "cpu" } else { "nvptx" };
-    let mut selection = Selection { scope, ..Selection::default() };
+    let mut selection = Selection::new(target);
     let mut roots = Vec::new();
     for function in module.get_functions().filter(|f| f.as_global_value().is_declaration()) {
         let name = format!("@{}", function.get_name().to_string_lossy());
@@ -49,6 +48,10 @@ pub fn link(module: &Module, target: Target) -> Result<(), String> {
         function.set_linkage(Linkage::Internal);
     }
     Ok(())
+}
+
+pub fn defines(symbol: &str, target: Target) -> bool {
+    Selection::new(target).definition(&format!("@{symbol}")).is_some()
 }
 
 #[derive(Clone, Copy)]
@@ -81,6 +84,10 @@ struct Selection {
 }
 
 impl Selection {
+    fn new(target: Target) -> Self {
+        Self { scope: if target == Target::Host { "cpu" } else { "nvptx" }, ..Self::default() }
+    }
+
     fn definition(&self, name: &str) -> Option<Item> {
         find(&format!("{}{name}", self.scope)).or_else(|| find(&format!("common{name}")))
     }

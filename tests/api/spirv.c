@@ -1,7 +1,15 @@
 // Programs from SPIR-V. tests/spirv has the modules' sources.
 #include "harness.h"
 
-enum { HEADER_WORDS = 5, OP_CAPABILITY = 17, OP_MEMORY_MODEL = 14, OP_IADD = 128, OP_FADD = 129, OP_DPDX = 207 };
+enum {
+    HEADER_WORDS = 5,
+    OP_CAPABILITY = 17,
+    OP_MEMORY_MODEL = 14,
+    OP_IADD = 128,
+    OP_FADD = 129,
+    OP_FREM = 140,
+    OP_DPDX = 207
+};
 
 typedef struct {
     uint32_t *words;
@@ -118,6 +126,7 @@ TEST(errors_name_the_instruction) {
     CHECK_CONTAINS(refusal_with(OP_MEMORY_MODEL, 1, 1), "OpMemoryModel at word 11: Physical32");
     CHECK_CONTAINS(refusal_with(OP_IADD, 0, 5 << 16 | OP_DPDX), "%77 = OpDPdx at word");
     CHECK_CONTAINS(refusal_with(OP_IADD, 0, 5 << 16 | OP_FADD), "%77 = OpFAdd at word");
+    CHECK_CONTAINS(refusal_with(OP_IADD, 0, 5 << 16 | OP_FREM), ": OpenCL has no function fmod(int, int)");
     CHECK_CONTAINS(refusal_with(OP_IADD, 3, 999), "%999 is not a value here");
 }
 

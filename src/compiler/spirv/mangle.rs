@@ -5,6 +5,7 @@ use rspirv::spirv::{AccessQualifier, StorageClass};
 use super::translator::{Translator, Value};
 use super::types::{Type, address_space};
 use super::{Result, list};
+use crate::compiler::{library, llvm};
 
 /// A parameter's type, in the parts that the Itanium C++ ABI can refer back to.
 #[derive(Clone, PartialEq)]
@@ -102,6 +103,9 @@ impl Translator<'_> {
         arguments.iter().for_each(|argument| argument.1.write(&mut symbol, &mut seen));
         if arguments.is_empty() {
             symbol.push('v');
+        }
+        if !library::defines(&symbol, self.request.target) {
+            return Err(format!("OpenCL has no function {}", llvm::demangle(&symbol)));
         }
         let values: Vec<_> = arguments.iter().map(|argument| &argument.0).collect();
         self.external(&symbol, result, &values, suffix)

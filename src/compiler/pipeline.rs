@@ -12,7 +12,7 @@ use super::options::CodeOptions;
 use super::passes::*;
 use super::target::host;
 use super::target::ptx::{self, Machine};
-use super::{Recipe, Unit, dump, library};
+use super::{Unit, dump, library};
 use crate::abi::{Artifact, KernelInfo, Target};
 use crate::process;
 
@@ -41,8 +41,7 @@ pub fn generate(context: &Context, unit: &Unit, target: Target) -> Result<Artifa
 
     // Each module has its own program-scope variables, so kernels that keep state stay in one.
     let keeps_state = variable_bytes(&module, |variable| !variable.is_read_only()) > 0;
-    let is_plain =
-        !options.unoptimized && !options.has_lines() && options.recipe == Recipe::default();
+    let is_plain = !options.unoptimized && !options.has_lines() && options.recipe.is_plain();
     if is_plain && !keeps_state && artifact.initializers.is_empty() {
         artifact.settled = module.bitcode();
     }

@@ -34,6 +34,11 @@ impl Default for Generator {
 }
 
 impl Recipe {
+    /// Whether it varies nothing. Only then is a program split, or a kernel specialised.
+    pub(super) fn is_plain(&self) -> bool {
+        *self == Self { generator: Generator(Codegen::Llvm), ..Self::default() }
+    }
+
     /// Runs once the builtin library is linked.
     pub(super) fn adapt(&self, module: &Module) -> Result<(), String> {
         if self.standalone {

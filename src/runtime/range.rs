@@ -81,6 +81,16 @@ impl Range {
         if self.global.contains(&0) {
             return Ok(());
         }
+        // Nearly every range is one grid, and this is the path of every launch.
+        let groups = [0, 1, 2].map(|axis| self.global[axis] / self.local[axis]);
+        let is_whole = |axis: usize| {
+            groups[axis] * self.local[axis] == self.global[axis]
+                && groups[axis] <= self.max_grid[axis] as usize
+        };
+        if head == [0; 3] && (0..3).all(is_whole) {
+            let [groups, block] = [groups, self.local].map(|sizes| sizes.map(|size| size as u32));
+            return visit(&Grid { first_group: [0; 3], groups, block });
+        }
         let runs = |axis: usize| {
             let first = (head[axis] > 0).then_some((0, head[axis], self.local[axis] as u32));
             first.into_iter().chain(self.runs(axis, head[axis] as usize))

@@ -107,12 +107,14 @@ impl Batcher {
     }
 
     pub fn launch(&mut self, launch: &Launch) -> Result<()> {
-        let (node, stream, now) = (Node::new(launch)?, &self.shared.stream, Instant::now());
+        let (node, stream) = (Node::new(launch)?, &self.shared.stream);
         if self.replaying && settings::get().batching {
             self.recorded.push(node);
             return Ok(());
         }
         let mut state = self.shared.state.lock();
+        // The thread times an open batch, which spares its launches the clock.
+        let now = if state.pending.is_empty() { Instant::now() } else { self.last_launch };
         let continues = self.enabled && now - self.last_launch < MAX_GAP;
         // One pause does not end a long run, since the runtime pauses too, to retire.
         self.run = if continues { self.run + 1 } else { self.run.min(4 * RUN_TO_BATCH) / 2 };
@@ -149,6 +151,7 @@ impl Batcher {
         self.gathered = None;
         if !state.pending.is_empty() {
             state.send(&self.shared.stream)?;
+            self.last_launch = Instant::now();
         }
         match &std::mem::take(&mut self.recorded)[..] {
             [] => {}

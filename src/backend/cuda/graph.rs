@@ -155,7 +155,9 @@ impl Chain {
                 node.describe(|node| unsafe {
                     call!(cuGraphExecKernelNodeSetParams_v2(self.executable.0, raw.0, node))
                 })?;
-                held.clone_from(node);
+                (held.grid, held.block, held.local_bytes) =
+                    (node.grid, node.block, node.local_bytes);
+                held.parameters.copy_from_slice(&node.parameters);
             }
         }
         Ok(())

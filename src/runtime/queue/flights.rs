@@ -104,8 +104,10 @@ impl Queue {
         let event = event.filter(|_| outcome.is_ok()).cloned();
         event.iter().for_each(|event| event.issued(sequence, submitted));
         flights.commands.push_back(Flight { sequence, work, event, timing, epilogues });
-        flights.fences.extend(fence.map(|fence| (sequence, fence)));
-        flights.waits.extend(waits.iter().map(|(event, _)| (sequence, Arc::clone(event))));
+        if let Some(fence) = fence {
+            flights.fences.push_back((sequence, fence));
+        }
+        waits.iter().for_each(|(event, _)| flights.waits.push_back((sequence, Arc::clone(event))));
         // Retiring takes a fence, which must not cut a batch short.
         let overdue = flights.weight >= RETIRE_WEIGHT && stream.batch().unwrap_or(0) == 0
             || flights.weight >= 4 * RETIRE_WEIGHT;
@@ -117,6 +119,21 @@ impl Queue {
             self.poll_through(sequence);
         }
         outcome.map(|()| sequence)
+    }
+
+    /// Runs a blocking copy that nothing else can refer to, so it needs no number and no retiring.
+    pub(super) fn copy_through(&self, mut work: Work) -> Result<()> {
+        work.prepare(self)?;
+        let (mut stream, mut epilogues) = (self.stream.lock(), Vec::new());
+        let outcome = work.run(self.slot, &mut **stream, &mut epilogues);
+        let (fence, earlier) = (stream.fence(Purpose::Wait), self.issued());
+        drop(stream);
+        fence.and_then(|fence| fence.wait()).map_err(|error| self.abandon(error.into()))?;
+        if !self.has_retired(earlier) {
+            self.retire(earlier, None);
+        }
+        epilogues.into_iter().for_each(|epilogue| epilogue());
+        outcome
     }
 
     pub(super) fn issued(&self) -> u64 {

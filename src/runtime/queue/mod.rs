@@ -19,7 +19,7 @@ use opencl_sys::*;
 use parking_lot::{Condvar, Mutex};
 
 use super::command::Work;
-use super::{Context, Device, Event, Header, Kind, Result, printf};
+use super::{Context, Device, Event, Header, Kind, Result, printf, profile};
 use crate::backend::{Purpose, Stream};
 
 const PROPERTIES: cl_command_queue_properties =
@@ -117,6 +117,14 @@ impl Queue {
             && wait_list.iter().all(|event| self.can_follow(event) && event.status() >= 0)
             && (blocking || !work.is_slow(self));
         if issues_now {
+            if blocking
+                && !wants_event
+                && wait_list.is_empty()
+                && matches!(work, Work::Copy { .. })
+                && !profile::is_on()
+            {
+                return self.copy_through(work).map(|()| None);
+            }
             let event = wants_event.then(|| Event::for_command(self, command_type));
             let sequence = self.issue(work, &wait_list, event.as_ref(), blocking)?;
             if blocking {

@@ -27,7 +27,7 @@ struct Recording {
 }
 
 enum Step {
-    Fixed(Work),
+    Fixed(Box<Work>),
     Launch(Arc<Command>),
 }
 
@@ -87,7 +87,7 @@ impl CommandBuffer {
 
     /// Returns the new command's sync point.
     pub fn record(&self, work: Work, awaited: &[cl_sync_point_khr]) -> Result<cl_sync_point_khr> {
-        self.push(Step::Fixed(work), awaited)
+        self.push(Step::Fixed(Box::new(work)), awaited)
     }
 
     pub fn record_launch(
@@ -142,7 +142,7 @@ impl CommandBuffer {
         let Recording { steps, finalized } = &*self.recording.lock();
         ensure!(*finalized, CL_INVALID_OPERATION, "the command buffer is not finalized");
         let work = |step: &Step| match step {
-            Step::Fixed(work) => Ok(work.clone()),
+            Step::Fixed(work) => Ok(Work::clone(work)),
             Step::Launch(command) => {
                 command.dispatch.lock().launch.clone().map(Work::Launch).ok_or_else(|| {
                     error!(

@@ -22,6 +22,7 @@ const IMAGE_FILL_BYTES: usize = 16 << 20;
 type HostTask = Arc<dyn Fn(&Queue) -> Result<()> + Send + Sync>;
 
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "a box would cost each launch an allocation")]
 pub enum Work {
     Nothing,
     Copy {

@@ -48,7 +48,7 @@ impl fmt::Display for Error {
     }
 }
 
-pub trait Device: Send + Sync {
+pub trait Device: Any + Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
     /// Memory aligned to [`ALIGNMENT`], with undefined contents.
@@ -69,6 +69,9 @@ pub trait Device: Send + Sync {
     fn copy_blocks(&self, _host: Address, _size: usize) -> bool {
         false
     }
+
+    /// Lets copies from `peer` go straight over the link between the two, where there is one.
+    fn connect(&self, _peer: &dyn Device) {}
 
     /// Checks that CUDA code in this process has allocated this range on the device.
     fn adopt(&self, _pointer: u64, _size: usize) -> Result<Address> {

@@ -23,6 +23,7 @@ const SPIN_TIME: Duration = Duration::from_millis(6);
 /// After a wait this long, the thread's next is likely to be long too, and spins only briefly.
 const LONG_WAIT: Duration = Duration::from_millis(30);
 const BRIEF_SPIN_TIME: Duration = Duration::from_micros(300);
+const POLITE_PAUSE: Duration = Duration::from_micros(15);
 const BEACON_TIME: Duration = Duration::from_micros(50);
 /// CUDA gives times as float milliseconds, which over this span still resolve 0.1 us.
 const ANCHOR_LIFE_NS: u64 = 1_000_000_000;
@@ -88,6 +89,18 @@ impl Event {
         }
         if waited > BRIEF_SPIN_TIME {
             SPIN.set(if waited > LONG_WAIT { BRIEF_SPIN_TIME } else { SPIN_TIME });
+        }
+        Ok(())
+    }
+
+    /// Waits beside other threads that feed the stream. Each poll takes a lock of CUDA's that they
+    /// need, so it polls seldom. The context is current.
+    pub fn wait_politely(&self) -> Result<()> {
+        while !self.is_reached()? {
+            let polled = Instant::now();
+            while polled.elapsed() < POLITE_PAUSE {
+                std::hint::spin_loop();
+            }
         }
         Ok(())
     }

@@ -105,6 +105,19 @@ impl Device for Cuda {
             && self.0.enter().is_ok_and(|_current| memory::is_pageable(host))
     }
 
+    fn connect(&self, peer: &dyn Device) {
+        let Some(Cuda(peer)) = (peer as &dyn std::any::Any).downcast_ref() else { return };
+        let (Some(context), Ok(_current)) = (peer.context.get(), self.0.enter()) else { return };
+        // SAFETY: both devices exist and both contexts are live. If access is refused or is on
+        // already, copies work as before.
+        unsafe {
+            if create!(cuDeviceCanAccessPeer(self.0.device, peer.device)).is_ok_and(|can| can != 0)
+            {
+                cuCtxEnablePeerAccess(context.0, 0);
+            }
+        }
+    }
+
     fn adopt(&self, pointer: u64, size: usize) -> Result<Address> {
         memory::adopt(&self.0, pointer, size)
     }

@@ -194,6 +194,7 @@ struct Lane<'a> {
     from: Place<'a>,
     to: Place<'a>,
     blocks: [Address; 2],
+    wait: fn(&Event) -> Result<()>,
     next_piece: &'a (dyn Fn() -> Option<Piece> + Sync),
 }
 
@@ -210,7 +211,7 @@ impl Lane<'_> {
 fn write_pieces(lane: &Lane) -> Result<()> {
     let mut sent: [Option<Event>; 2] = [None, None];
     for (turn, piece) in std::iter::from_fn(lane.next_piece).enumerate() {
-        sent[turn % 2].iter().try_for_each(Event::wait)?;
+        sent[turn % 2].iter().try_for_each(lane.wait)?;
         stage(lane.from.at(piece.origin), lane.block(turn, piece), piece.extent);
         by_device(lane.stream, lane.block(turn, piece), lane.to.at(piece.origin), piece.extent)?;
         sent[turn % 2] = Some(lane.mark()?);
@@ -227,7 +228,7 @@ fn read_pieces(lane: &Lane) -> Result<()> {
     let (mut turn, mut arriving) = (0, request(0)?);
     while let Some((piece, arrived)) = arriving {
         arriving = request(turn + 1)?;
-        arrived.wait()?;
+        (lane.wait)(&arrived)?;
         by_host(lane.block(turn, piece), lane.to.at(piece.origin), piece.extent);
         turn += 1;
     }
@@ -258,7 +259,8 @@ fn pipeline(
     let (remaining, outcome) = (Mutex::new(pieces(extent, piece_bytes)), Mutex::new(Ok(())));
     let work = |index: usize| {
         let blocks = [0, 1].map(|turn| block.address().offset((2 * index + turn) * piece_bytes));
-        let lane = Lane { stream, from, to, blocks, next_piece: &|| remaining.lock().next() };
+        let wait = if threads > 1 { Event::wait_politely } else { Event::wait };
+        let lane = Lane { stream, from, to, blocks, wait, next_piece: &|| remaining.lock().next() };
         if let Err(error) = stream.gpu.enter().and_then(|_current| run(&lane)) {
             *outcome.lock() = Err(error);
         }

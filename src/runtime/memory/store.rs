@@ -161,6 +161,7 @@ impl Store {
             return target.copy_now(pixels, self.place(to), self.extent);
         }
         // A GPU reaches both the CPU device's memory and its peers'.
+        target.backend.connect(&*source.backend);
         let copier = if target.is_gpu() { target } else { source };
         let extent = [bytes.len(), 1, 1];
         let place = |slot| Place::packed(self.address(slot).offset(bytes.start), extent);

@@ -116,6 +116,8 @@ pub struct ImageParameter {
 
 impl ImageParameter {
     pub const SIZE: usize = 32;
+    /// Where the order, the type and the pixel size are.
+    pub const FORMAT_OFFSET: usize = 20;
 
     pub fn to_bytes(&self) -> [u8; Self::SIZE] {
         let ImageShape { format, extent: [x, y, z], .. } = self.shape;

@@ -24,6 +24,8 @@ pub enum Fact {
     Integer(u64),
     /// The room that a `local` argument has.
     LocalBytes(u32),
+    /// The words of an image's parameter from [`FORMAT_OFFSET`](super::ImageParameter::FORMAT_OFFSET) on.
+    Format([u32; 3]),
     /// A buffer is `apart` if it overlaps no other argument, and `aligned` to [`Fact::ALIGNMENT`].
     Buffer {
         apart: bool,
@@ -46,6 +48,9 @@ pub struct Plan {
     pub adjacent: bool,
     /// Whether the grid's x is the range's y, and its y the range's x.
     pub transposed: bool,
+    /// Whether the last blocks may reach past the range, and their spare threads do nothing. It takes
+    /// a known global size, and neighbours if any work-items are merged.
+    pub trimmed: bool,
     /// How often to unroll inner loops that read memory; `None` leaves it to the optimiser.
     pub unroll: Option<u32>,
     /// How many blocks must fit on a multiprocessor together, which bounds their registers. `None`
@@ -61,6 +66,7 @@ impl Plan {
             merged: [1; 3],
             adjacent: false,
             transposed: false,
+            trimmed: false,
             unroll: None,
             resident: None,
         }
@@ -80,10 +86,15 @@ impl Plan {
         self.block[self.axis(axis)] * self.merged[self.axis(axis)]
     }
 
-    /// The work-items, from the first, that fill whole blocks and whole groups along an axis of the
-    /// range. The general kernel runs the rest.
+    /// The blocks along an axis of the range.
+    pub fn blocks(&self, axis: usize, global: u32, local: u32) -> u32 {
+        self.covered(axis, global, local).div_ceil(self.tile(axis))
+    }
+
+    /// The work-items that it runs along an axis of the range: whole groups, from the first. The
+    /// general kernel runs the rest.
     pub fn covered(&self, axis: usize, global: u32, local: u32) -> u32 {
-        let tile = self.tile(axis);
+        let tile = if self.trimmed { self.merged[self.axis(axis)] } else { self.tile(axis) };
         let (mut divisor, mut rest) = (tile, local);
         while rest != 0 {
             (divisor, rest) = (rest, divisor % rest);
@@ -94,7 +105,7 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { block: [x, y, z], merged, adjacent, transposed, unroll, resident } = *self;
+        let Self { block: [x, y, z], merged, adjacent, transposed, unroll, resident, .. } = *self;
         write!(formatter, "{x}x{y}x{z} threads")?;
         if let [x, y, z] = merged
             && merged != [1; 3]

@@ -24,6 +24,8 @@ pub struct Options {
     pub(super) strict_aliasing: bool,
     pub(super) code: CodeOptions,
     create_library: bool,
+    /// Whether the source is a whole program, which nothing is linked with.
+    pub(super) is_whole: bool,
 }
 
 /// The options that matter after the front end. They stay with a unit, and go into its binary.
@@ -49,7 +51,7 @@ impl Options {
     pub fn parse(text: &str, stage: Stage) -> Result<Options, String> {
         let words = shlex::split(text).filter(|_| !text.contains('\0'));
         let mut words = words.ok_or("the options have an unclosed quote or escape")?.into_iter();
-        let mut options = Options::default();
+        let mut options = Options { is_whole: stage == Stage::Build, ..Options::default() };
         let mut link_options_enabled = false;
         while let Some(word) = words.next() {
             let known = match word.as_str() {

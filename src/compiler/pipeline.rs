@@ -24,6 +24,9 @@ const FLATTEN: &str = "function(sroa),always-inline,globaldce,\
 pub const SIMPLIFY: &str = "cgscc(inline,function-attrs,\
     function(sroa,infer-address-spaces,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>)),globaldce";
 
+const INLINE_MARKED: &str = "cgscc(inline<only-mandatory>),globaldce,function(sroa,instsimplify,simplifycfg,infer-address-spaces)";
+const MAX_FLATTENED_DEPTH: usize = 8;
+
 /// The code generator widens accesses too, but only after it has rewritten the addresses in loops.
 const WIDEN: &str = "function(early-cse<memssa>,adce,load-store-vectorizer)";
 
@@ -96,6 +99,9 @@ fn generate_general(
     if target == Target::Host {
         return host::emit(module, kernels);
     }
+    if !options.unoptimized {
+        flatten(module, machine)?;
+    }
     for kernel in kernels {
         aliasing::separate(find(module, kernel)?, &aliasing::classes(kernel, |_| false));
     }
@@ -107,6 +113,17 @@ fn generate_general(
     split::mark_names(module, part);
     dump::write(&unit.bitcode, &format!("{part}.opt.ll"), || module.to_string().into_bytes());
     options.recipe.emit(module, machine)
+}
+
+/// Inlines all that kernels of a moderate size call, a level at a time.
+pub fn flatten(module: &Module, machine: &Machine) -> Result<(), String> {
+    for _ in 0..MAX_FLATTENED_DEPTH {
+        if !inlining::mark_calls_of_kernels(module)? {
+            break;
+        }
+        machine.run(module, INLINE_MARKED)?;
+    }
+    Ok(())
 }
 
 /// The last steps for a GPU's code.

@@ -33,6 +33,7 @@ struct Job {
   void *host;
   bool (*find)(void *host, const char *path, Found *found);
   void (*log)(void *host, const char *text, size_t size);
+  bool is_whole;
   unsigned errors;
   bool read_clock;
 };
@@ -104,8 +105,10 @@ struct Limits final : PPCallbacks {
 
   // `parsed_now` counts the tokens that reach the parser, not those of directives and macro calls.
   void watch(const Token &token, unsigned parsed_now) {
-    spend(1, token.getLocation());
-    if (std::exchange(parsed, parsed_now) == parsed_now)
+    bool is_parsed = std::exchange(parsed, parsed_now) != parsed_now;
+    // Clang keeps several copies of each token of a macro's argument.
+    spend(is_parsed ? 1 : 4, token.getLocation());
+    if (!is_parsed)
       return;
     bool opens_list = token.is(tok::l_brace) && (after_equals || brackets.back().is_initializer);
     after_equals = token.is(tok::equal);
@@ -133,15 +136,35 @@ struct Limits final : PPCallbacks {
   }
 };
 
-// Clang emits no body for a plain `inline` function that is also `noinline`; programs expect one.
-struct InlineDefinitions final : ASTConsumer {
+// Decides which function bodies clang emits.
+struct Definitions final : ASTConsumer {
+  // Whether nothing is linked with this program later.
+  bool is_whole;
+
+  Definitions(bool is_whole) : is_whole(is_whole) {}
+
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl *declaration : group) {
       auto *function = dyn_cast<FunctionDecl>(declaration);
-      if (function && function->isInlineSpecified() && function->getStorageClass() == SC_None)
+      if (!function || function->getStorageClass() != SC_None)
+        continue;
+      // Clang emits no body for a plain `inline` that is also `noinline`; programs expect one.
+      if (function->isInlineSpecified())
         function->dropAttr<NoInlineAttr>();
+      else if (is_whole && function->doesThisDeclarationHaveABody() && !function->hasAttrs())
+        emit_only_if_called(*function);
     }
     return true;
+  }
+
+  // Programs include large libraries and call little of them. GNU's `extern inline` is emitted on
+  // demand, and becomes internal like any other inline function.
+  static void emit_only_if_called(FunctionDecl &function) {
+    if (function.getASTContext().getLangOpts().CPlusPlus)
+      return;
+    function.addAttr(GNUInlineAttr::CreateImplicit(function.getASTContext()));
+    function.setInlineSpecified(true);
+    function.setStorageClass(SC_Extern);
   }
 };
 
@@ -165,7 +188,7 @@ struct Action final : EmitLLVMOnlyAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &clang, StringRef file) override {
     std::vector<std::unique_ptr<ASTConsumer>> consumers;
-    consumers.push_back(std::make_unique<InlineDefinitions>());
+    consumers.push_back(std::make_unique<Definitions>(job.is_whole));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(clang, file));
     return std::make_unique<MultiplexConsumer>(std::move(consumers));
   }

@@ -35,6 +35,7 @@ struct Job<'a, 'f> {
     host: &'a mut Host<'f>,
     find: extern "C" fn(&mut Host, *const c_char, *mut Found) -> bool,
     log: extern "C" fn(&mut Host, *const u8, usize),
+    is_whole: bool,
     errors: c_uint,
     read_clock: bool,
 }
@@ -59,12 +60,14 @@ pub struct Run<'c> {
 }
 
 /// Compiles `source`, which diagnostics call `name`. The arguments are those of `clang -cc1`.
+/// `is_whole` says that nothing is linked with it later.
 pub fn run<'c>(
     context: &'c Context,
     arguments: &[String],
     name: &str,
     source: &[u8],
     files: &mut Files,
+    is_whole: bool,
 ) -> Run<'c> {
     let c_string = |text: &str| CString::new(text).unwrap_or_default();
     let arguments: Vec<_> = arguments.iter().map(|argument| c_string(argument)).collect();
@@ -81,6 +84,7 @@ pub fn run<'c>(
         host: &mut host,
         find,
         log,
+        is_whole,
         errors: 0,
         read_clock: false,
     };

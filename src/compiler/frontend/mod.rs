@@ -68,7 +68,7 @@ fn run_clang(
         let mut runs = Vec::new();
         for dialect in Dialect::candidates(options) {
             let arguments = arguments::for_program(options, dialect, target);
-            runs.push(clang::run(context, &arguments, name, text, &mut files));
+            runs.push(clang::run(context, &arguments, name, text, &mut files, options.is_whole));
             if runs.last().is_some_and(|run| run.module.is_some()) {
                 break;
             }

@@ -7,6 +7,7 @@ use super::{Block, Linkage, Opcode, Predicate, Type, copy_string, list};
 
 unsafe extern "C" {
     fn vg_forbid_contraction(instruction: LLVMValueRef);
+    fn vg_significant_bits(instruction: LLVMValueRef, is_signed: bool) -> u32;
     fn vg_expand_constant_users(constant: LLVMValueRef);
 }
 
@@ -243,6 +244,12 @@ impl Value {
     /// Whether the operand of this `zext` is known not to be negative.
     pub fn is_never_negative(self) -> bool {
         llvm!(LLVMGetNNeg(self.0)) != 0
+    }
+
+    /// Whether this is an instruction whose integer result is known to fit in `bits`.
+    pub fn fits(self, bits: u32, is_signed: bool) -> bool {
+        // SAFETY: it is an instruction.
+        self.is_instruction() && unsafe { vg_significant_bits(self.0, is_signed) } <= bits
     }
 
     /// What this calls, if it is a call: a function, or inline assembly.

@@ -170,6 +170,12 @@ fn number(value: Value, reading: Reading) -> Option<i64> {
     Some(if reading == Reading::Unsigned { bits as i64 } else { (bits << unused) as i64 >> unused })
 }
 
+/// How far `address` is from `start`, if that is a constant.
+pub fn constant_offset(module: &Module, address: Value, start: Value) -> Option<i64> {
+    let (base, sum) = Sum::of_address(module, address);
+    (base == start && sum.terms.is_empty()).then_some(sum.constant)
+}
+
 pub fn relate(module: &Module) {
     for function in module.definitions() {
         let (flow, parameters) = (Flow::of(function), function.parameters());

@@ -2,9 +2,9 @@
 
 use inkwell::module::Module;
 
-use super::{aliasing, folding, local_memory, places};
-use crate::abi::{ArgumentKind, Fact, Facts, Hidden, ID_LIMIT, KernelInfo};
-use crate::compiler::llvm::{Builder, Opcode, Site, Value};
+use super::{addresses, aliasing, folding, local_memory, places};
+use crate::abi::{ArgumentKind, Fact, Facts, Hidden, ID_LIMIT, ImageParameter, KernelInfo};
+use crate::compiler::llvm::{Builder, ModuleExt, Opcode, Site, Value};
 
 /// Returns whether the kernel still needs its dynamic shared region.
 pub fn run(module: &Module, function: Value, kernel: &KernelInfo, facts: &Facts) -> bool {
@@ -17,6 +17,7 @@ pub fn run(module: &Module, function: Value, kernel: &KernelInfo, facts: &Facts)
             Fact::LocalBytes(size) if has_fixed_locals => {
                 local_memory::fix_argument(module, parameter, size as usize);
             }
+            Fact::Format(words) => fix_format(module, parameter, words),
             Fact::Buffer { aligned: true, .. } => {
                 function.add_attribute(Site::Parameter(index), "align", Fact::ALIGNMENT as u64);
             }
@@ -37,6 +38,17 @@ pub fn run(module: &Module, function: Value, kernel: &KernelInfo, facts: &Facts)
     let is_apart = |index| matches!(facts.arguments[index], Fact::Buffer { apart: true, .. });
     aliasing::separate(function, &aliasing::classes(kernel, is_apart));
     !has_fixed_locals
+}
+
+fn fix_format(module: &Module, image: Value, words: [u32; 3]) {
+    let is_word = |at: &Value| at.is(Opcode::LLVMLoad) && at.ty() == module.int(32);
+    for load in image.users().into_iter().flat_map(Value::users).filter(is_word) {
+        let offset = addresses::constant_offset(module, load.operand(0), image);
+        let offsets = (ImageParameter::FORMAT_OFFSET as i64..).step_by(4);
+        if let Some((_, word)) = offsets.zip(words).find(|(own, _)| offset == Some(*own)) {
+            load.replace(load.ty().integer(word.into()));
+        }
+    }
 }
 
 /// Whether all local memory is of known size, and can be static.

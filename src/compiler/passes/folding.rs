@@ -79,7 +79,7 @@ pub fn unknowable(function: Value) -> HashSet<Value> {
     flow::dependents(inputs.collect(), is_not_just_condition)
 }
 
-fn is_in_table(address: Value) -> bool {
+pub fn is_in_table(address: Value) -> bool {
     let is_table = |origin: &Value| origin.is_variable() && origin.is_read_only();
     aliasing::origins(address).is_some_and(|origins| origins.iter().all(is_table))
 }

@@ -7,7 +7,7 @@ use inkwell::module::Module;
 
 use crate::abi::{Facts, ID_LIMIT, Plan};
 use crate::compiler::llvm::Opcode::{self, *};
-use crate::compiler::llvm::{Builder, ModuleExt, Value};
+use crate::compiler::llvm::{Builder, ModuleExt, Predicate, Value};
 
 const PREFIX: &str = "__vg_place_";
 const AXES: [&str; 3] = ["x", "y", "z"];
@@ -127,14 +127,46 @@ pub fn bound(module: &Module, facts: &Facts) {
     }
 }
 
+fn most_blocks(facts: &Facts, plan: &Plan, axis: usize) -> u32 {
+    plan.blocks(axis, facts.global[axis].unwrap_or(ID_LIMIT as u32 - 1), facts.local[axis])
+}
+
+/// Ends the threads of a [trimmed](Plan::trimmed) plan that have no work-items.
+pub fn trim(module: &Module, kernel: Value, facts: &Facts, plan: &Plan) {
+    for (axis, global) in facts.global.into_iter().enumerate() {
+        let covered = global.map_or(0, |global| plan.covered(axis, global, facts.local[axis]));
+        if covered.is_multiple_of(plan.tile(axis)) {
+            continue;
+        }
+        let (body, entry, end) = (kernel.blocks()[0], kernel.append_block(), kernel.append_block());
+        entry.move_before(body);
+        Builder::at_end(end).return_void();
+        let (ids, along) = (Ids { module, builder: Builder::at_end(entry) }, plan.axis(axis));
+        for variable in body.instructions().into_iter().filter(|at| at.is(LLVMAlloca)) {
+            variable.replace(ids.builder.duplicate(variable));
+        }
+        let block = ids.below("block_id", along, most_blocks(facts, plan, axis));
+        let thread = ids.nest(
+            block,
+            ids.number(plan.block[along]),
+            ids.below("local_id", along, plan.block[along]),
+        );
+        let has_work = ids.builder.compare(
+            Predicate::LLVMIntULT,
+            thread,
+            ids.number(covered / plan.merged[along]),
+        );
+        ids.builder.branch(has_work, body, end);
+    }
+}
+
 /// Lays work-items on threads as `plan` says. Only requests for [`Place::Copy`] remain.
 pub fn assign(module: &Module, facts: &Facts, plan: &Plan) {
     for (call, place, axis) in requests(module) {
         let ids = Ids { module, builder: Builder::before(call) };
         let (local, along) = (facts.local[axis], plan.axis(axis));
         let (threads, copies) = (plan.block[along], plan.merged[along]);
-        let blocks = facts.global[axis].unwrap_or(ID_LIMIT as u32 - 1) / plan.tile(axis);
-        let block = ids.below("block_id", along, blocks);
+        let block = ids.below("block_id", along, most_blocks(facts, plan, axis));
         let thread = ids.below("local_id", along, threads);
         let copy = ids.below("place_copy", along, copies);
 

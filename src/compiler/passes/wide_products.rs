@@ -5,40 +5,30 @@
 
 use inkwell::module::Module;
 
-use crate::compiler::llvm::Opcode::{LLVMGetElementPtr, LLVMMul, LLVMSExt, LLVMZExt};
+use crate::compiler::llvm::Opcode::{LLVMGetElementPtr, LLVMMul, LLVMSExt, LLVMTrunc, LLVMZExt};
 use crate::compiler::llvm::{Builder, ModuleExt, Value};
 
 pub fn keep_narrow(module: &Module) {
-    for product in
-        module.instructions().into_iter().filter(|at| at.is(LLVMMul) && at.ty() == module.int(64))
-    {
+    let is_wide_product = |at: &Value| at.is(LLVMMul) && at.ty() == module.int(64);
+    for product in module.instructions().into_iter().filter(is_wide_product) {
         let factors = [product.operand(0), product.operand(1)];
-        let is_narrow = |factor: &Value, extension| {
-            factor.is_instruction()
-                && factor.is(extension)
-                && factor.operand(0).ty() == module.int(32)
-        };
-        let is_signed = |factor: &Value| {
-            is_narrow(factor, LLVMSExt) || is_narrow(factor, LLVMZExt) && factor.is_never_negative()
-        };
-        let sign = match () {
-            () if factors.iter().all(|factor| is_narrow(factor, LLVMZExt)) => 'u',
-            () if factors.iter().all(is_signed) => 's',
-            () => continue,
+        let is_plain = |factor: &Value| {
+            !factor.is_instruction()
+                || (factor.is(LLVMSExt) || factor.is(LLVMZExt)) && factor.block() == product.block()
         };
         // The code generator has better ways to step an address through a loop.
-        let is_data = |user: &Value| !user.is(LLVMGetElementPtr);
-        if factors.iter().any(|factor| factor.block() != product.block())
-            && product.users().iter().all(is_data)
+        if factors.iter().all(is_plain)
+            || product.users().iter().any(|user| user.is(LLVMGetElementPtr))
         {
-            let text = format!("mul.wide.{sign}32 $0, $1, $2;");
-            let narrow = factors.map(|factor| factor.operand(0));
-            product.replace(Builder::before(product).inline_ptx(
-                [&text, "=l,r,r"],
-                false,
-                product.ty(),
-                &narrow,
-            ));
+            continue;
+        }
+        let fit =
+            |&(is_signed, _): &(bool, _)| factors.iter().all(|factor| factor.fits(32, is_signed));
+        let forms = [(false, "mul.wide.u32 $0, $1, $2;"), (true, "mul.wide.s32 $0, $1, $2;")];
+        if let Some((_, text)) = forms.into_iter().find(fit) {
+            let builder = Builder::before(product);
+            let narrow = factors.map(|factor| builder.cast(LLVMTrunc, factor, module.int(32)));
+            product.replace(builder.inline_ptx([text, "=l,r,r"], false, product.ty(), &narrow));
         }
     }
 }

@@ -6,6 +6,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, TargetMachine, TargetTriple};
 
 use crate::abi::Target;
+use crate::compiler::llvm::ModuleExt;
 use crate::compiler::options::CodeOptions;
 
 /// The triple of both devices' IR. With `nvcl` in place of `cuda`, texture objects do not work.
@@ -112,6 +113,7 @@ impl Machine {
     }
 
     pub fn emit(&self, module: &Module) -> Result<Vec<u8>, String> {
+        module.spare_long_code();
         let text = self.machine.write_to_memory_buffer(module, FileType::Assembly);
         let text = text.map_err(|message| message.to_string())?;
         let text = String::from_utf8_lossy(text.as_slice());

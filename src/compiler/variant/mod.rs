@@ -11,7 +11,7 @@ pub use self::plans::Demand;
 use super::llvm::{self, ModuleExt};
 use super::options::CodeOptions;
 use super::passes::{assume, local_memory, merge, places, split, unrolling};
-use super::pipeline::{OPTIMIZE, find, optimize, verify};
+use super::pipeline::{OPTIMIZE, find, flatten, optimize, verify};
 use super::target::host;
 use super::target::ptx::Machine;
 use super::{dump, library};
@@ -47,6 +47,7 @@ impl<'a> Draft<'a> {
             let module = llvm::read_bitcode(context, &artifact.settled)?;
             split::keep(&module, std::slice::from_ref(kernel));
             machine.run(&module, "globaldce")?;
+            flatten(&module, &machine)?;
             let has_dynamic_local = assume::run(&module, find(&module, kernel)?, kernel, facts);
             verify(&module)?;
             unrolling::request_full(&module);
@@ -91,6 +92,7 @@ impl<'a> Draft<'a> {
             }
             machine.run(module, TIDY)?;
         }
+        places::trim(module, kernel, self.facts, plan);
         plan.unroll.into_iter().for_each(|count| unrolling::request(module, kernel, count));
         let [x, y, z] = plan.block;
         kernel.set_property("nvvm.maxntid", &format!("{x},{y},{z}"));

@@ -17,7 +17,7 @@ pub struct Demand {
 }
 
 /// Each costs a compilation and a few launches.
-const MOST_PLANS: usize = 10;
+const MOST_PLANS: usize = 12;
 const WARP: u32 = 32;
 /// Blocks start at a fixed rate, which holds back short work-items in smaller blocks than this.
 const USUAL_BLOCK: u32 = 256;
@@ -57,6 +57,12 @@ pub fn suggest(module: &Module, kernel: Value, facts: &Facts, demand: &Demand) -
         let block = if traits.is_free { [WARP, USUAL_BLOCK / WARP, 1] } else { [y, x, z] };
         bases.push(Plan { block, transposed: true, ..direct });
     }
+    let may_trim = traits.is_free && facts.global.iter().all(Option::is_some);
+    let trim = |plan: Plan| Plan {
+        trimmed: may_trim && plan != direct && (plan.adjacent || plan.merged == [1; 3]),
+        ..plan
+    };
+    bases.iter_mut().for_each(|plan| *plan = trim(*plan));
     bases.retain(|plan| *plan == direct || demand.suits(plan, facts));
     let base = bases[bases.len() - 1];
 
@@ -71,11 +77,20 @@ pub fn suggest(module: &Module, kernel: Value, facts: &Facts, demand: &Demand) -
         others.push(Plan { block: [1024, 1, 1], ..base });
     }
     if traits.can_merge {
+        if traits.is_free && demand.global[2] > 1 {
+            let deep = |merged| Plan {
+                merged,
+                adjacent: true,
+                unroll: traits.has_loops.then_some(2),
+                ..base
+            };
+            others.extend([deep([1, 1, 8]), deep([1, 2, 4])]);
+        }
         others.extend(mergings(base, &traits, is_flat));
     }
 
     let mut plans = bases;
-    for plan in others.into_iter().filter(|plan| demand.suits(plan, facts)) {
+    for plan in others.into_iter().map(trim).filter(|plan| demand.suits(plan, facts)) {
         let plan = demand.with_registers(plan);
         if plans.len() < MOST_PLANS && !plans.contains(&plan) {
             plans.push(plan);
@@ -110,7 +125,7 @@ fn mergings(base: Plan, traits: &Traits, is_flat: bool) -> Vec<Plan> {
 
 impl Demand {
     fn blocks(&self, plan: &Plan) -> u64 {
-        (0..3).map(|axis| u64::from(self.global[axis] / plan.tile(axis))).product()
+        (0..3).map(|axis| u64::from(self.global[axis].div_ceil(plan.tile(axis)))).product()
     }
 
     fn blocks_per_unit(&self, plan: &Plan) -> u64 {
@@ -122,6 +137,7 @@ impl Demand {
         let covers = |axis: usize| {
             let global = self.global[axis];
             plan.covered(axis, global, facts.local[axis]) >= global - global / 4
+                && plan.tile(axis) / 2 < global
         };
         let threads = self.blocks(plan) * u64::from(plan.threads());
         (0..3).all(covers)

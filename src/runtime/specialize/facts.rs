@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::abi::{ArgumentKind, Fact, Facts, ID_LIMIT, KernelInfo};
+use crate::abi::{ArgumentKind, Fact, Facts, ID_LIMIT, ImageParameter, KernelInfo};
 use crate::runtime::{Memory, Range};
 
 /// A launch whose parameter block is complete.
@@ -44,6 +44,15 @@ impl Sighting<'_> {
                 let aligned = self.number(index, 8).is_multiple_of(Fact::ALIGNMENT as u64);
                 Fact::Buffer { apart: spans.iter().filter(overlaps).count() <= 1, aligned }
             }
+            ArgumentKind::Image { .. } => {
+                let word = |at| {
+                    self.read(
+                        self.info.arguments[index].offset + ImageParameter::FORMAT_OFFSET + at,
+                        4,
+                    )
+                };
+                Fact::Format([0, 4, 8].map(|at| word(at) as u32))
+            }
             _ => Fact::Unknown,
         };
         Some(Facts {
@@ -55,9 +64,12 @@ impl Sighting<'_> {
     }
 
     fn number(&self, index: usize, size: usize) -> u64 {
+        self.read(self.info.arguments[index].offset, size)
+    }
+
+    fn read(&self, offset: usize, size: usize) -> u64 {
         let mut bytes = [0; 8];
-        bytes[..size]
-            .copy_from_slice(&self.parameters[self.info.arguments[index].offset..][..size]);
+        bytes[..size].copy_from_slice(&self.parameters[offset..][..size]);
         u64::from_le_bytes(bytes)
     }
 

@@ -177,11 +177,12 @@ impl Variant {
     /// `None` if the range is too small or too large for it.
     pub fn part_of(self: &Arc<Self>, range: &Range) -> Option<Part> {
         let (plan, local) = (self.plan(), range.local.map(|size| size as u32));
-        let covered =
-            [0, 1, 2].map(|axis| plan.covered(axis, range.global[axis] as u32, local[axis]));
-        let grid =
-            [0, 1, 2].map(|along| plan.axis(along)).map(|axis| covered[axis] / plan.tile(axis));
-        let groups = [0, 1, 2].map(|axis| covered[axis] / local[axis]);
+        let global = range.global.map(|size| size as u32);
+        let grid = [0, 1, 2]
+            .map(|along| plan.axis(along))
+            .map(|axis| plan.blocks(axis, global[axis], local[axis]));
+        let groups =
+            [0, 1, 2].map(|axis| plan.covered(axis, global[axis], local[axis]) / local[axis]);
         let is_whole = range.fits_a_grid(grid) && range.fits_a_grid(groups);
         is_whole.then(|| Part { variant: self.clone(), groups, grid })
     }

@@ -8,7 +8,7 @@ use crate::compiler::llvm::Opcode::*;
 use crate::compiler::llvm::{Block, Value, space};
 use crate::compiler::passes::cooperation::{self, Cooperation};
 use crate::compiler::passes::flow::{self, Flow};
-use crate::compiler::passes::{aliasing, local_memory};
+use crate::compiler::passes::{aliasing, folding, local_memory};
 
 /// The code after a branch that the work-items may take differently.
 pub struct Fork {
@@ -87,9 +87,12 @@ impl Fork {
 
     /// Whether running it side by side can overlap any waiting.
     pub fn repays_merging(&self) -> bool {
+        let is_in_buffer = |address: Value| {
+            address.ty().space() == Some(space::GLOBAL) && !folding::is_in_table(address)
+        };
         let reads = |at: Value| {
-            at.is(LLVMLoad) && at.operand(0).ty().space() == Some(space::GLOBAL)
-                || at.assembly().is_some()
+            at.is(LLVMLoad) && is_in_buffer(at.operand(0))
+                || at.assembly().is_some_and(|(text, _)| text.contains('['))
         };
         self.blocks.iter().flat_map(|block| block.instructions()).any(reads)
     }

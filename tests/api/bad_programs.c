@@ -1,0 +1,127 @@
+// A bad program gets a quick error that names its cause, and the next build works.
+#include "harness.h"
+#include <sys/resource.h>
+#include <time.h>
+
+static double cpu_seconds(void) { return (double)clock() / CLOCKS_PER_SEC; }
+
+// Each test is a process, under a cap on its time and on its heap.
+static void start(void) {
+    setenv("VERDIGRIS_CACHE", "0", 1);
+    open_device();
+    need_verdigris();
+    CHECK(!setrlimit(RLIMIT_CPU, &(struct rlimit){60, 60}));
+    // CUDA reserves much address space that counts against the limit.
+    if (!is_gpu()) CHECK(!setrlimit(RLIMIT_DATA, &(struct rlimit){4ul << 30, 4ul << 30}));
+}
+
+static void refused(const char *source, const char *options, const char *cause) {
+    double before = cpu_seconds();
+    char *log = build_error(source, options);
+    if (!strstr(log, cause)) FAIL("the log lacks \"%s\": %.600s", cause, log);
+    if (cpu_seconds() - before > 15) FAIL("\"%s\" took %.0f s", cause, cpu_seconds() - before);
+    CHECK_BUFFER(int, run(kernel_from("kernel void k(global int *out) { out[get_global_id(0)] = 5; }", NULL), 4), 4, 5);
+}
+
+static char *repeated(const char *text, size_t count) {
+    size_t size = strlen(text);
+    char *all = allocate(size * count + 1);
+    for (size_t i = 0; i < count; i++) memcpy(all + i * size, text, size);
+    return all;
+}
+
+static char *kernel_with(const char *body) {
+    return format("kernel void k(global int *out) { int x = *out; %s }", body);
+}
+
+TEST_AS(UNOPENED, deep_nesting) {
+    start();
+    enum { DEPTH = 200000 };
+    refused(kernel_with(format("*out = %sx%s;", repeated("(", DEPTH), repeated(")", DEPTH))), NULL, "nesting");
+    refused(kernel_with(format("%s%s", repeated("{", DEPTH), repeated("}", DEPTH))), NULL, "nesting");
+    refused(kernel_with(format("*out = %sx;", repeated("!", DEPTH))), NULL, "too ");
+    refused(kernel_with(format("*out = x%s;", repeated("+x", DEPTH))), NULL, "too long");
+    refused(kernel_with(format("%s *out = 1;", repeated("if (x) ", DEPTH))), NULL, "too deeply");
+    refused(format("#if %s1%s\n#endif\n", repeated("(", 10 * DEPTH), repeated(")", 10 * DEPTH)), NULL, "too deeply");
+}
+
+TEST_AS(UNOPENED, recursion) {
+    start();
+    refused("int f(int n) { return n ? f(n - 1) * n : 1; } kernel void k(global int *out) { *out = f(*out); }", NULL,
+            "'f' is recursive");
+    refused("int odd(int n); int even(int n) { return !n || odd(n - 1); } int odd(int n) { return n && even(n - 1); }"
+            "kernel void k(global int *out) { *out = even(*out); }",
+            NULL, "is recursive");
+}
+
+TEST_AS(UNOPENED, recursive_includes) {
+    start();
+    const char *options = format("-I \"%s\"", scratch_folder());
+    write_file("once.h", "#include \"once.h\"\n");
+    refused("#include \"once.h\"\n", options, "nested too deeply");
+    write_file("twice.h", "#if __INCLUDE_LEVEL__ < 100\n#include \"twice.h\"\n#include \"twice.h\"\n#endif\n");
+    refused("#include \"twice.h\"\n", options, "too many tokens");
+    refused("#include \"/dev/zero\"\n", NULL, "not found");
+}
+
+TEST_AS(UNOPENED, runaway_macros) {
+    start();
+    char *chain = "#define M0 ;\n", *nested = "1";
+    for (int i = 1; i <= 40; i++) {
+        chain = format("%s#define M%d M%d M%d\n", chain, i, i - 1, i - 1);
+        nested = format("D(%s)", nested);
+    }
+    refused(format("%sM40", chain), "-w", "too many tokens");
+    refused(format("#define D(x) x x\n%s", nested), NULL, "too many tokens");
+}
+
+TEST_AS(UNOPENED, runaway_inlining) {
+    start();
+    char *source = "int f0(void) { return get_global_id(0); }\n";
+    for (int i = 1; i <= 40; i++)
+        source = format("%sint f%d(void) { return f%d() * f%d(); }\n", source, i, i - 1, i - 1);
+    refused(format("%skernel void k(global int *out) { *out = f40(); }", source), NULL, "inlines to over");
+}
+
+TEST_AS(UNOPENED, runaway_unrolling_is_declined) {
+    start();
+    const char *loop = "_Pragma(\"unroll\") for (int i = 0; i < 300; i++) ";
+    build(kernel_with(format("%s x = x * x + out[i]; *out = x;", repeated(loop, 4))), NULL);
+    build(kernel_with("_Pragma(\"unroll 100000000\") for (int i = 0; i < out[1]; i++) x = x * x + 1; *out = x;"), NULL);
+    CHECK(cpu_seconds() < 15);
+}
+
+TEST_AS(UNOPENED, huge_arrays) {
+    start();
+    refused(kernel_with("int a[1 << 28]; a[x] = 1; *out = a[out[1]];"), NULL, "private variable");
+    refused(kernel_with("int a[1 << 28] = {1}; *out = a[x];"), NULL, "takes 1073741824 bytes");
+    refused(kernel_with("local int a[1 << 28]; a[x] = 1; *out = a[out[1]];"), NULL, "local variable");
+    refused(format("constant int a[1L << 36] = {1}; %s", kernel_with("*out = a[x];")), NULL, "program-scope variable");
+}
+
+TEST_AS(UNOPENED, bad_inline_ptx) {
+    start();
+    refused(kernel_with("asm(\"mov.u32 %0, %7;\" : \"=r\"(x)); *out = x;"), NULL, "operand number");
+    refused(kernel_with("asm(\"mov.u32 %0, 1;\" : \"=z\"(x)); *out = x;"), NULL, "constraint");
+    refused(kernel_with("asm(\"mov.u32 %0, %1;\" : \"=r\"(x) : \"n\"(out[1])); *out = x;"), NULL,
+            is_gpu() ? "constraint" : "inline PTX");
+    refused(kernel_with("asm volatile(\"frobnicate;\");"), NULL, is_gpu() ? "frobnicate" : "inline PTX");
+}
+
+static double seconds_to_build(int kernels, int statements) {
+    const char *body = repeated("x = x * x + out[x & 255]; if (x == 7) out[1] = x;\n", statements);
+    char *source = allocate(kernels * (strlen(body) + 100)), *end = source;
+    for (int i = 0; i < kernels; i++)
+        end += sprintf(end, "kernel void k%d(global int *out) { int x = %d; %s *out = x; }\n", i, i, body);
+    double before = cpu_seconds();
+    build(source, NULL);
+    return cpu_seconds() - before;
+}
+
+TEST_AS(UNOPENED, ten_times_the_program_takes_about_ten_times_as_long) {
+    start();
+    seconds_to_build(1, 1);
+    double many = seconds_to_build(200, 5) / seconds_to_build(20, 5);
+    double long_one = seconds_to_build(1, 1000) / seconds_to_build(1, 100);
+    if (many > 30 || long_one > 40) FAIL("more kernels took %.0f times as long, and a longer one %.0f", many, long_one);
+}

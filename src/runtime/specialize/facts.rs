@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 use crate::abi::{ArgumentKind, Fact, Facts, ID_LIMIT, ImageParameter, KernelInfo};
 use crate::runtime::{Memory, Range};
 
+/// It leaves room for the spare threads of a last block.
+const MAX_END: usize = ID_LIMIT - (1 << 16);
+
 /// A launch whose parameter block is complete.
 pub struct Sighting<'a> {
     pub info: &'a KernelInfo,
@@ -27,8 +30,7 @@ impl Sighting<'_> {
     /// `None` if no variant could serve it.
     pub(super) fn facts(&self) -> Option<Facts> {
         let Range { offset, global, local, .. } = *self.range;
-        if (0..3).any(|axis| global[axis] < local[axis] || offset[axis] + global[axis] >= ID_LIMIT)
-        {
+        if (0..3).any(|axis| global[axis] < local[axis] || offset[axis] + global[axis] > MAX_END) {
             return None;
         }
         let spans: SmallVec<[_; 16]> =

@@ -17,6 +17,8 @@ use crate::compiler::llvm::{ModuleExt, Opcode, Value};
 
 /// The size that merging may give a kernel.
 const MAX_INSTRUCTIONS: usize = 12_000;
+/// The same for branches on which work-items may disagree, which are slow to compile and to run.
+const MAX_FORKS: usize = 64;
 /// Private arrays beyond this stay in memory, which merging would only multiply.
 const MAX_PRIVATE_BYTES: usize = 256;
 
@@ -45,6 +47,6 @@ pub fn run(module: &Module, kernel: Value, axis: usize, copies: usize) -> Option
     let forked = variance.forks.values().flat_map(|fork| &fork.blocks);
     let size =
         kernel.instructions().len() + forked.map(|at| at.instructions().len()).sum::<usize>();
-    (size * copies <= MAX_INSTRUCTIONS)
+    (size * copies <= MAX_INSTRUCTIONS && variance.forks.len() * copies <= MAX_FORKS)
         .then(|| emit::run(module, kernel, &variance, &seeds, copies))
 }

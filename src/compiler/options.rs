@@ -22,6 +22,8 @@ pub struct Options {
     /// One of [`STANDARDS`].
     pub(super) standard: Option<&'static str>,
     pub(super) strict_aliasing: bool,
+    /// Whether products may be fused where a SPIR-V module forbids it. Source needs no such leave.
+    pub(super) always_contracts: bool,
     pub(super) code: CodeOptions,
     create_library: bool,
     /// Whether the source is a whole program, which nothing is linked with.
@@ -129,8 +131,9 @@ impl Options {
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.code.precise_divide_sqrt = true,
             "-cl-opt-disable" => self.code.unoptimized = true,
             "-cl-strict-aliasing" => self.strict_aliasing = true,
-            // Contraction is always on, and argument information is always kept.
-            "-cl-mad-enable" | "-cl-kernel-arg-info" => {}
+            "-cl-mad-enable" => self.always_contracts = true,
+            // Argument information is always kept.
+            "-cl-kernel-arg-info" => {}
             "-w" | "-cl-single-precision-constant" | "-cl-uniform-work-group-size" => {
                 self.frontend.push(word.into());
             }

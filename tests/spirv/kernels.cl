@@ -106,6 +106,7 @@ KERNEL(local_memory) {
     barrier(CLK_LOCAL_MEM_FENCE);
     atomic_add(&total, shared[39 - index]);
     barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint at = 0; at < get_local_size(0); at++) MIX(shared[at]);
     uint *anywhere = index & 1 ? (uint *)&total : (uint *)in;
     MIX(*anywhere + (to_local(anywhere) != 0) + 2 * (to_global(anywhere) != 0));
 }

@@ -104,7 +104,7 @@ pub fn mark_build_options(words: Vec<OsString>) -> Vec<OsString> {
     }
     let is_whole = |words: &[&str]| {
         shlex::try_join(words.iter().copied())
-            .is_ok_and(|text| Options::parse(&text, Stage::Build).is_ok())
+            .is_ok_and(|text| Options::parse(&text, Stage::Compile).is_ok())
     };
     let mark = |word: &str| OsString::from(format!("--build-option={word}"));
     let (mut words, mut marked) = (words.into_iter().peekable(), Vec::new());
@@ -140,7 +140,7 @@ pub fn run(arguments: &Arguments) -> Result {
     let parse = |words: Vec<&str>, stage| {
         Options::parse(&shlex::try_join(words).map_err(|cause| cause.to_string())?, stage)
     };
-    let (building, linking) = (parse(building, Stage::Build)?, parse(linking, Stage::Link)?);
+    let (building, linking) = (parse(building, Stage::Compile)?, parse(linking, Stage::Link)?);
     arguments.check(kind, linking.creates_library())?;
 
     let target = |&sm: &u32| ptx::oldest_target(sm, arguments.cuda);

@@ -109,6 +109,11 @@ impl Value {
         operands.map(|index| Block(llvm!(LLVMGetIncomingBlock(self.0, index)))).collect()
     }
 
+    /// Gives a `phi` the value that it takes after `origin`.
+    pub fn add_edge(self, mut value: Value, mut origin: Block) {
+        llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut origin.0, 1));
+    }
+
     /// Where a terminator may go. A `switch` has its default first.
     pub fn destinations(self) -> Vec<Block> {
         let successors = 0..llvm!(LLVMGetNumSuccessors(self.0));
@@ -148,6 +153,10 @@ impl Builder {
         let copy = Value(llvm!(LLVMInstructionClone(instruction.0)));
         llvm!(LLVMInsertIntoBuilder(self.0, copy.0));
         copy
+    }
+
+    pub fn phi(&self, ty: Type) -> Value {
+        Value(llvm!(LLVMBuildPhi(self.0, ty.0, c"".as_ptr())))
     }
 
     pub fn choose(&self, condition: Value, then: Value, otherwise: Value) -> Value {

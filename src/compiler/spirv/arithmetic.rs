@@ -158,7 +158,7 @@ impl Translator<'_> {
         let allows = |flag| FPFastMathMode::from_bits_truncate(mode).contains(flag);
         let flags: &[_] = if ty.is_float() {
             &[
-                (self.may_contract, "contract"),
+                (self.may_contract || self.request.always_contracts, "contract"),
                 (allows(FPFastMathMode::NOT_NAN), "nnan"),
                 (allows(FPFastMathMode::NOT_INF), "ninf"),
                 (allows(FPFastMathMode::NSZ), "nsz"),

@@ -19,6 +19,7 @@ mod reader;
 mod support;
 mod translator;
 mod types;
+mod walks;
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -49,6 +50,7 @@ struct Request<'a> {
     constants: &'a [(u32, Vec<u8>)],
     options: &'a CodeOptions,
     uniform_groups: bool,
+    always_contracts: bool,
     target: Target,
 }
 
@@ -82,7 +84,14 @@ pub(super) fn compile(
     target: Target,
 ) -> Result<Vec<u8>> {
     let uniform_groups = options.frontend.iter().any(|word| word == "-cl-uniform-work-group-size");
-    let request = Request { module, constants, options: &options.code, uniform_groups, target };
+    let request = Request {
+        module,
+        constants,
+        options: &options.code,
+        uniform_groups,
+        always_contracts: options.always_contracts,
+        target,
+    };
     llvm::isolate(|context| Ok(translate(context, &request)?.bitcode()))
 }
 
@@ -105,6 +114,7 @@ fn translate<'c>(context: &'c Context, request: &Request) -> Result<Module<'c>> 
             error.to_string()
         )
     })?;
+    walks::count(&module);
     Ok(module)
 }
 

@@ -135,6 +135,7 @@ pub fn optimize(
 ) -> Result<(), String> {
     machine.run(module, passes)?;
     if passes == OPTIMIZE {
+        block_copies::split(module);
         addresses::relate(module);
         machine.run(module, WIDEN)?;
         wide_products::keep_narrow(module);

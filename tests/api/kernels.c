@@ -231,6 +231,25 @@ TEST(common_math) {
     }
 }
 
+TEST(large_structs_are_copied_and_cleared) {
+    cl_kernel k = kernel_from(R"(
+        typedef struct { int values[75]; } Large;
+        kernel void k(global Large *data, int at) {
+            Large copy = data[0], blank = {0};
+            copy.values[at] = blank.values[at + 1] = -1;
+            data[1] = copy;
+            data[2] = blank;
+        })",
+                              NULL);
+    cl_mem data = upload(iota(226), 226 * 4);
+    ARGS(k, data, 5);
+    launch(k, 1, 1);
+    CHECK_BUFFER(cl_int, data, 226, i == 80 || i == 156 ? -1 : i < 150 ? (int)i % 75 : i < 225 ? 0 : 225);
+    if (!is_gpu() || !is_verdigris()) return;
+    const char *ptx = (const char *)binary_of(INFO(cl_program, clGetKernelInfo, k, CL_KERNEL_PROGRAM)).bytes;
+    CHECK(!strstr(ptx, ".global.b8") && !strstr(ptx, ".local.b8"));
+}
+
 TEST(low_bits_of_a_float_result) {
     cl_kernel k = kernel_from(R"(
         typedef struct __attribute__((packed)) { int before; double value; } Packed;

@@ -5,6 +5,7 @@
 pub mod addresses;
 pub mod aliasing;
 pub mod assume;
+pub mod block_copies;
 pub mod call_graph;
 pub mod constant_space;
 pub mod constructors;

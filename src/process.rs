@@ -11,7 +11,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::settings;
 
-/// How long `exit` waits for background threads to leave CUDA and LLVM.
+/// How long `exit` waits for background threads to leave CUDA.
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 
 static EXITING: AtomicBool = AtomicBool::new(false);
@@ -62,7 +62,8 @@ pub fn exiting() -> bool {
     EXITING.load(SeqCst)
 }
 
-/// Holds up `exit` while a background thread is inside CUDA or LLVM.
+/// Holds up `exit` while a background thread is inside CUDA. Our LLVM needs no such care: its
+/// static objects are never destroyed.
 pub struct Busy(());
 
 /// A background thread takes this around each piece of work, and stops when it gets `None`.

@@ -243,8 +243,7 @@ extern "C" void vg_merge_address_space(Module *module, unsigned from, unsigned t
     }
 }
 
-// LLVM registers a destructor whenever a static object is first used, so some would run before the
-// driver's exit handler has waited for the builds in flight. This hidden definition binds only the
-// code linked with it, and keeps those objects alive until the process is gone.
+// `exit` would destroy LLVM's static objects under a build on another thread. This hidden
+// definition binds only the code linked with it, and keeps them alive until the process is gone.
 extern "C" int ignore_destructor(void (*)(void *), void *, void *) __asm__("__cxa_atexit");
 int ignore_destructor(void (*)(void *), void *, void *) { return 0; }

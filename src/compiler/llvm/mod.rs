@@ -82,7 +82,9 @@ pub fn initialize() {
 pub fn isolate<T: Send>(
     work: impl FnOnce(&Context) -> Result<T, String> + Send,
 ) -> Result<T, String> {
-    let _busy = process::busy().ok_or("the process is exiting")?;
+    if process::exiting() {
+        return Err("the process is exiting".into());
+    }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().name("verdigris-llvm".into());
         let thread = thread.stack_size(STACK_BYTES).spawn_scoped(scope, || {

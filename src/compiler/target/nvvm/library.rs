@@ -78,6 +78,7 @@ fn open(place: &PathBuf) -> Result<Library, libloading::Error> {
 
 impl Library {
     pub fn compile(&self, module: &str, switches: &[String]) -> Result<Vec<u8>, String> {
+        let _busy = crate::process::busy().ok_or("the process is exiting")?;
         let switches: Vec<_> =
             switches.iter().filter_map(|switch| CString::new(&**switch).ok()).collect();
         let pointers: Vec<_> = switches.iter().map(|switch| switch.as_ptr()).collect();

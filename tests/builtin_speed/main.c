@@ -1,6 +1,6 @@
 // Times the builtins on Verdigris beside another driver, and checks that the two agree.
 //
-// Usage: builtin_speed FOLDER [--tiny] [--save DIRECTORY]
+// Usage: builtin_speed FOLDER [--tiny] [--only TABLE] [--save DIRECTORY]
 // FOLDER has the kernels. --tiny only checks that they run. --save keeps each program's binary, which is PTX.
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -26,7 +26,7 @@ static Driver drivers[2];
 static int driver_count;
 static size_t items = IMAGE_SIDE * IMAGE_SIDE;
 static int steps = 512;
-static const char *folder, *save;
+static const char *folder, *only, *save;
 static int disagreements;
 
 static void require(cl_int status, const char *what) {
@@ -130,6 +130,7 @@ static double measure(const Driver *d, const char *name, double *total) {
 // Times each kernel of a file on the first `count` drivers.
 static void table(const char *title, const char *file, const char *options, int count) {
     static char names[1 << 14];
+    if (only && strcmp(only, title)) return;
     for (int i = 0; i < count; i++) build(&drivers[i], title, file, options);
     require(clGetProgramInfo(drivers[0].program, CL_PROGRAM_KERNEL_NAMES, sizeof names, names, NULL), file);
     printf("\n%-28s %12s", title, drivers[0].name);
@@ -160,13 +161,15 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--tiny") == 0)
             items = 256, steps = 4;
+        else if (strcmp(argv[i], "--only") == 0)
+            only = argv[++i];
         else if (strcmp(argv[i], "--save") == 0)
             save = argv[++i];
         else
             folder = argv[i];
     }
     if (!folder) {
-        fputs("usage: builtin_speed FOLDER [--tiny] [--save DIRECTORY]\n", stderr);
+        fputs("usage: builtin_speed FOLDER [--tiny] [--only TABLE] [--save DIRECTORY]\n", stderr);
         return 2;
     }
     open_drivers();

@@ -29,7 +29,13 @@ QUICK_MEMORY = {
     **{f"{suite}/*": 16 for suite in IMAGE_SUITES.split() if suite != "image_streams"},
     "*": 512,
 }
-QUICK_ARGUMENTS = {"allocations": ["1%"], "bruteforce": ["-[1024]"], "conversions": ["-[4096]"], "half": ["-[4096]"]}
+QUICK_ARGUMENTS = {
+    "allocations": ["1%"],
+    "bruteforce": ["-[1024]"],
+    "conversions": ["-[4096]"],
+    "half": ["-[4096]"],
+    "c11_atomics": ["-noGlobalVariables", "-noGenericAddressSpace", "-internalIterations", "100"],
+}
 
 FLOATS = ["half", "float", "double"]
 TYPES = ["uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", *FLOATS]

@@ -47,6 +47,25 @@ TEST_AS(UNOPENED, one_buffer_twice_and_overlapping_parts) {
     CHECK_EQ(variants(), 2);
 }
 
+TEST_AS(UNOPENED, an_image_argument_changes_its_format) {
+    start("random");
+    cl_kernel k =
+        kernel_from("kernel void k(global int *out, read_only image2d_t image) {"
+                    "    int i = get_global_id(0); out[i] = rint(255 * read_imagef(image, (int2)(i, 0)).x); }",
+                    NULL);
+    const cl_image_format formats[] = {{CL_RGBA, CL_UNORM_INT8}, {CL_BGRA, CL_UNORM_INT8}, {CL_R, CL_UNORM_INT8}};
+    const size_t red[] = {0, 2, 0}, step[] = {4, 4, 1};
+    cl_uchar bytes[256];
+    for (size_t i = 0; i < 256; i++) bytes[i] = i;
+    for (size_t f = 0; f < COUNT(formats); f++) {
+        cl_mem out = zeros(256);
+        ARGS(k, out, MAKE(clCreateImage2D, context, CL_MEM_COPY_HOST_PTR, &formats[f], 64, 1, 0, bytes));
+        launch(k, 64, 32);
+        CHECK_BUFFER(int, out, 64, i *step[f] + red[f]);
+    }
+    CHECK_EQ(variants(), 2);
+}
+
 TEST_AS(UNOPENED, shared_pointers_may_overlap_and_be_unaligned) {
     start("random");
     cl_kernel k = kernel_from("kernel void k(global int *a, global const int *b) {"

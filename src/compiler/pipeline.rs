@@ -108,6 +108,7 @@ fn generate_general(
     verify(module)?;
     if !options.unoptimized {
         unrolling::request_full(module);
+        double_literals::keep_loops_rolled(module);
         optimize(module, machine, options.recipe.passes(OPTIMIZE), options.unsafe_math)?;
     }
     split::mark_names(module, part);
@@ -143,6 +144,7 @@ pub fn optimize(
     if !unsafe_math {
         folding::hide_from_approximations(module);
     }
+    sign_bits::keep_exact(module);
     double_literals::pool(module);
     Ok(())
 }

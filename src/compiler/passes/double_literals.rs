@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use inkwell::module::Module;
 
 use super::call_graph;
+use super::flow::Flow;
 use crate::compiler::llvm::{Builder, ModuleExt, Opcode, Value, space};
 
 /// A quarter of the bank.
@@ -16,6 +17,22 @@ const MOST_LITERALS: usize = 2048;
 /// The cache in front of the bank is tiny. On an H100, kernels that read 7 of its 64-byte lines
 /// gain, and those that read 14 run at half their speed.
 const MOST_IN_A_KERNEL: usize = 48;
+
+/// The literals that make a loop's body a polynomial.
+const POLYNOMIAL: usize = 8;
+
+/// Interleaved copies of a polynomial over the constant bank run slower than one at a time: by 28%
+/// for `exp` on an H100.
+pub fn keep_loops_rolled(module: &Module) {
+    for own in module.definitions().into_iter().flat_map(|function| Flow::of(function).loops()) {
+        let body = own.blocks.iter().flat_map(|block| block.instructions());
+        let operands = body.filter(|&at| is_arithmetic(at)).flat_map(Value::operands);
+        if operands.filter_map(long_literal).count() >= POLYNOMIAL {
+            let branch = own.latch.terminator();
+            branch.add_loop_property(&[branch.string("llvm.loop.unroll.runtime.disable")]);
+        }
+    }
+}
 
 /// Runs last, since the optimiser would fold the loads again.
 pub fn pool(module: &Module) {
@@ -37,14 +54,8 @@ fn pool_in(module: &Module, function: Value, room: usize) -> usize {
     let mut variables = HashMap::new();
     for instruction in function.instructions().into_iter().filter(|&at| is_arithmetic(at)) {
         for (index, literal) in instruction.operands().enumerate() {
-            let is_double = literal.ty().float_bits() == Some(64) && !literal.ty().is_vector();
-            let Some(bits) = literal.as_float().filter(|_| is_double).map(f64::to_bits) else {
-                continue;
-            };
-            let has_room = variables.len() < room || variables.contains_key(&bits);
-            if bits as u32 == 0 || !has_room {
-                continue;
-            }
+            let has_room = |bits: &u64| variables.len() < room || variables.contains_key(bits);
+            let Some(bits) = long_literal(literal).filter(has_room) else { continue };
             let variable = *variables.entry(bits).or_insert_with(|| {
                 let name = format!("__vg_double_{bits:016x}");
                 module.define_variable(&name, literal, space::CONSTANT, 8)
@@ -54,6 +65,12 @@ fn pool_in(module: &Module, function: Value, room: usize) -> usize {
         }
     }
     variables.len()
+}
+
+/// The bits of a double that does not fit in an instruction.
+fn long_literal(value: Value) -> Option<u64> {
+    let is_double = value.ty().float_bits() == Some(64) && !value.ty().is_vector();
+    value.as_float().map(f64::to_bits).filter(|&bits| is_double && bits as u32 != 0)
 }
 
 fn is_arithmetic(instruction: Value) -> bool {

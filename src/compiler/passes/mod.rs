@@ -25,6 +25,7 @@ pub mod parameters;
 pub mod places;
 pub mod printf;
 pub mod reflection;
+pub mod sign_bits;
 pub mod split;
 pub mod standalone;
 pub mod strides;

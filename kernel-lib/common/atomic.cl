@@ -49,12 +49,12 @@ HELPER void after(memory_order order, memory_scope scope) {
         operation; \
     }
 
-#define FETCH_AS(space, name, Operand, op, operand) \
-    ORDERED(S, atomic_fetch_##name, (volatile space ATOMIC *p, Operand value), (p, value), \
-            __atomic_fetch_##op((space S *)p, (S)operand, __ATOMIC_RELAXED))
-#define FETCH(space, op, Operand) FETCH_AS(space, op, Operand, op, value)
+#define FETCH_BY(space, op, Operand, operation) \
+    ORDERED(S, atomic_fetch_##op, (volatile space ATOMIC *p, Operand value), (p, value), operation)
+#define FETCH(space, op) FETCH_BY(space, op, S, __atomic_fetch_##op((space S *)p, value, __ATOMIC_RELAXED))
 // The hardware only adds.
-#define SUBTRACT(space, Operand) FETCH_AS(space, sub, Operand, add, -value)
+#define SUMS(space, Operand) \
+    FETCH_BY(space, add, Operand, add((S *)p, (S)value)) FETCH_BY(space, sub, Operand, add((S *)p, -(S)value))
 
 #define COMPARE(space, expected_space, name) \
     BUILTIN bool name##_explicit(volatile space ATOMIC *p, expected_space S *expected, S desired, \
@@ -119,6 +119,19 @@ EACH_SPACE(FLAG)
 
 U COMPARE_EXCHANGE(U *object, U expected, U desired);
 
+HELPER S add(S *p, S value) {
+#if IS_FLOAT && BITS == 32
+    // The GPU's instruction flushes subnormal numbers, which only so small a value can show.
+    if (!__vg_option_denorms_are_zero() && UNLIKELY(fabs(value) < 0x1p-101f)) {
+        for (U seen = __atomic_load_n((U *)p, __ATOMIC_RELAXED);;) {
+            U old = seen, sum = AS(U, AS(S, old) + value);
+            if (sum == old || (seen = COMPARE_EXCHANGE((U *)p, old, sum)) == old) return AS(S, old);
+        }
+    }
+#endif
+    return __atomic_fetch_add(p, value, __ATOMIC_RELAXED);
+}
+
 // Clang declares the value of a half store as atomic too.
 #if BITS == 16
 #define STORED ATOMIC
@@ -128,10 +141,9 @@ U COMPARE_EXCHANGE(U *object, U expected, U desired);
 EACH_SPACE(LOAD_STORE)
 #undef STORED
 
-EACH_SPACE(FETCH, add, S)
-EACH_SPACE(SUBTRACT, S)
-EACH_SPACE(FETCH, min, S)
-EACH_SPACE(FETCH, max, S)
+EACH_SPACE(SUMS, S)
+EACH_SPACE(FETCH, min)
+EACH_SPACE(FETCH, max)
 
 #if BITS >= 32
 EACH_SPACE(COMPARES, atomic_compare_exchange_strong)
@@ -141,16 +153,15 @@ EACH_SPACE(COMPARES, atomic_compare_exchange_weak)
 #if IS_FLOAT && BITS == 32
 EACH_SPACE(LEGACY_EXCHANGE, atomic_)
 #elif !IS_FLOAT
-EACH_SPACE(FETCH, and, S)
-EACH_SPACE(FETCH, or, S)
-EACH_SPACE(FETCH, xor, S)
+EACH_SPACE(FETCH, and)
+EACH_SPACE(FETCH, or)
+EACH_SPACE(FETCH, xor)
 EACH_SPACE(LEGACY, atom_)
 #if BITS == 32
 EACH_SPACE(LEGACY, atomic_)
 #elif !IS_SIGNED
 // atomic_uintptr_t takes a ptrdiff_t.
-EACH_SPACE(FETCH, add, long)
-EACH_SPACE(SUBTRACT, long)
+EACH_SPACE(SUMS, long)
 #endif
 #endif
 

@@ -22,12 +22,11 @@
 HELPER int layer(Image image, int z) { return clamp(z, 0, (int)__vg_image_depth(image) - 1); }
 HELPER int layer(Image image, float z) { return layer(image, convert_int_sat_rte(z)); }
 
-// Integer coordinates convert exactly wherever an image has pixels.
 #define SAMPLE(suffix, type, wide, kind, geometry, coordinate, width) \
     BUILTIN type##4 read_image##suffix(read_only kind image, sampler_t sampler, coordinate##width at) { \
         coordinate##3 position = POSITION_##geometry(coordinate##3, at); \
         return RESULT(type, wide, __vg_sample(IMAGE, geometry, __vg_sampler_bits(sampler), FLOATS(wide), \
-                                              convert_float3(position), layer(IMAGE, position.z))); \
+                                              position, layer(IMAGE, position.z))); \
     }
 
 HELPER int3 within_layers(Image image, Geometry geometry, int3 at) {

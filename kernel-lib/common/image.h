@@ -40,7 +40,8 @@ void __vg_store_packed(Image image, int3 at, uint4 pixel);
 // Each device
 
 // The colour that a sampler gives. An array's layer is `layer`, which is in range, and not at.z.
-uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, float3 at, int layer);
+BUILTIN uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, float3 at, int layer);
+BUILTIN uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, int3 at, int layer);
 // The colour of one pixel of a read-only image.
 uint4 __vg_fetch(Image image, Geometry geometry, bool floats, int3 at);
 // These two see each other's work.

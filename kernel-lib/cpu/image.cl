@@ -31,7 +31,7 @@ HELPER int2 neighbours(uint sampler, float at, int size, float *weight) {
     return addressing == CLK_ADDRESS_CLAMP ? pixels : clamp(pixels, 0, size - 1);
 }
 
-SHARED uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, float3 at, int layer) {
+BUILTIN uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, float3 at, int layer) {
     int axes = geometry == VOLUME ? 3 : geometry >= PLANE ? 2 : 1;
     float a, b = 0, c = 0;
     int2 x = neighbours(sampler, at.x, __vg_image_width(image), &a);
@@ -48,4 +48,9 @@ SHARED uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floa
         sum += (i ? a : 1 - a) * (j ? b : 1 - b) * (k ? c : 1 - c) * as_float4(color);
     }
     return as_uint4(sum);
+}
+
+// Integer coordinates convert exactly wherever an image has pixels.
+BUILTIN uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, int3 at, int layer) {
+    return __vg_sample(image, geometry, sampler, floats, convert_float3(at), layer);
 }

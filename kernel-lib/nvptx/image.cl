@@ -12,41 +12,47 @@ VG_CONST ulong __vg_texture(Image image, uint sampler);
                       : "=r"(r), "=r"(g), "=r"(b), "=r"(a) \
                       : "l"(texture), __VA_ARGS__)
 
-#define TEX_ANY(qualifier, type) \
-    if (geometry == LINE_BUFFER) TEX(qualifier, "1d", type ".s32", "%5", "r"(index)); \
-    else if (geometry == LINE) TEX(qualifier, "1d", type ".f32", "%5", "f"(x)); \
-    else if (geometry == LINE_ARRAY) TEX(qualifier, "a1d", type ".f32", "%5, %6", "r"(index), "f"(x)); \
-    else if (geometry == PLANE) TEX(qualifier, "2d", type ".f32", "%5, %6", "f"(x), "f"(y)); \
-    else if (geometry == PLANE_ARRAY) \
-        TEX(qualifier, "a2d", type ".f32", "%5, %6, %7, %7", "r"(index), "f"(x), "f"(y)); \
-    else TEX(qualifier, "3d", type ".f32", "%5, %6, %7, %7", "f"(x), "f"(y), "f"(z));
+#define TEX_ANY(qualifier, types) \
+    if (geometry == LINE || geometry == LINE_BUFFER) TEX(qualifier, "1d", types, "%5", "r"(x)); \
+    else if (geometry == LINE_ARRAY) TEX(qualifier, "a1d", types, "%5, %6", "r"(layer), "r"(x)); \
+    else if (geometry == PLANE) TEX(qualifier, "2d", types, "%5, %6", "r"(x), "r"(y)); \
+    else if (geometry == PLANE_ARRAY) TEX(qualifier, "a2d", types, "%5, %6, %7, %7", "r"(layer), "r"(x), "r"(y)); \
+    else TEX(qualifier, "3d", types, "%5, %6, %7, %7", "r"(x), "r"(y), "r"(z));
 
-// `index` is the layer of an array, or the pixel of a buffer.
-#define CHANNELS(name, qualifier) \
-    HELPER uint4 name(ulong texture, Geometry geometry, bool floats, float3 at, int index) { \
-        float x = at.x, y = at.y, z = at.z; \
-        uint r, g, b, a; \
-        if (floats) { TEX_ANY(qualifier, "f32") } \
-        else { TEX_ANY(qualifier, "u32") } \
+#define CHANNELS(name, qualifier, C) \
+    HELPER uint4 name(ulong texture, Geometry geometry, bool floats, C##3 at, int layer) { \
+        uint x = as_uint(at.x), y = as_uint(at.y), z = as_uint(at.z), r, g, b, a; \
+        if (floats) { TEX_ANY(qualifier, "f32." PROPERTY(PTX, C)) } \
+        else { TEX_ANY(qualifier, "u32." PROPERTY(PTX, C)) } \
         return (uint4)(r, g, b, a); \
     }
-CHANNELS(channels, )
-CHANNELS(channels_apart, volatile)
+
+// With integer coordinates the unit ignores the sampler, and gives zeros outside the image.
+HELPER float3 addressed(Image image, uint sampler, float3 at) { return at; }
+HELPER int3 addressed(Image image, uint sampler, int3 at) {
+    int3 size = (int3)(__vg_image_width(image), __vg_image_height(image), __vg_image_depth(image));
+    return sampler & CLK_ADDRESS_CLAMP_TO_EDGE ? clamp(at, (int3)0, size - 1) : at;
+}
 
 // Orders that need a swizzle have a fetch of their own, which LLVM cannot merge with the usual one.
 // That one then asks only for the channels that the kernel uses, and nothing waits for it.
-SHARED uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, float3 at, int layer) {
-    ulong texture = __vg_texture(image, sampler);
-    uint order = __vg_image_order(image);
-    if (UNLIKELY((order != CLK_RGBA) & (order != CLK_R) & (order != CLK_RG)))
-        return __vg_to_color(image, channels_apart(texture, geometry, floats, at, layer), ONE(floats));
-    uint4 color = channels(texture, geometry, floats, at, layer);
-    return (uint4)(color.xyz, order == CLK_RGBA ? color.w : ONE(floats));
-}
+#define SAMPLE(C) \
+    CHANNELS(channels, , C) \
+    CHANNELS(channels_apart, volatile, C) \
+    BUILTIN uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, C##3 at, int layer) { \
+        ulong texture = __vg_texture(image, sampler); \
+        uint order = __vg_image_order(image); \
+        at = addressed(image, sampler, at); \
+        if (UNLIKELY((order != CLK_RGBA) & (order != CLK_R) & (order != CLK_RG))) \
+            return __vg_to_color(image, channels_apart(texture, geometry, floats, at, layer), ONE(floats)); \
+        uint4 color = channels(texture, geometry, floats, at, layer); \
+        return (uint4)(color.xyz, order == CLK_RGBA ? color.w : ONE(floats)); \
+    }
+SAMPLE(float)
+SAMPLE(int)
 
 SHARED uint4 __vg_fetch(Image image, Geometry geometry, bool floats, int3 at) {
-    int index = geometry == LINE_BUFFER ? at.x : at.z;
-    return __vg_sample(image, geometry, NO_SAMPLER, floats, convert_float3(at), index);
+    return __vg_sample(image, geometry, NO_SAMPLER, floats, at, at.z);
 }
 
 // Surfaces count x in bytes. The operands are %0 to %3 for the pixel, then the surface, x, y and z.

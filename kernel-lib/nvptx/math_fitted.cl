@@ -15,8 +15,7 @@
 
 // (asin(s) / s - 1) / s^2
 HELPER float asin_tail(float square) {
-    return POLYNOMIAL(square, 0x1.862f8p-5f, 0x1.b0dc3ep-8f, 0x1.170382p-5f, 0x1.6a492ep-5f,
-                      0x1.3349cap-4f, 0x1.555524p-3f);
+    return POLYNOMIAL(square, 0x1.a466b8p-5f, 0x1.2dd91ep-6f, 0x1.7ea7bep-5f, 0x1.32946p-4f, 0x1.555732p-3f);
 }
 
 BUILTIN float asin(float x) {
@@ -29,9 +28,11 @@ BUILTIN float asin(float x) {
 
 BUILTIN float acos(float x) {
     bool far = fabs(x) > ASIN_LIMIT;
-    float rest = fma(fabs(x), -0.5f, 0.5f), square = far ? rest : x * x;
-    float s = far ? copysign(2.0f, x) * native_sqrt(rest) : -x;
-    return fma(s * square, asin_tail(square), s) + (!far ? M_PI_2_F : x < 0 ? M_PI_F : 0);
+    float square = far ? fma(fabs(x), -0.5f, 0.5f) : x * x;
+    float root = native_sqrt(fma(fabs(x), -2.0f, 2.0f)), s = far ? root : fabs(x);
+    float angle = fma(s * square, asin_tail(square), s);
+    if (!far) angle = M_PI_2_F - angle;
+    return x < 0 ? M_PI_F - angle : angle;
 }
 
 BUILTIN float atan2(float y, float x) {

@@ -41,6 +41,7 @@ TEST(math_edge_cases) {
         EXPECT((lgamma_r(X(-0.5), &n), n == -1) && (lgamma_r(X(-1.5), &n), n == 1))
         EXPECT(hypot(X(LARGEST), X(7)) == LARGEST && hypot(X(NAN), X(-INFINITY)) == INFINITY && hypot(X(0), X(-0.3)) == (T)0.3)
         EXPECT(atan2pi(X(INFINITY), X(-INFINITY)) == 0.75f && SAME(atan2(X(-0.0), X(0)), (T)-0.0) && fabs(tgamma(X(11)) - 3628800) < 0.5f)
+        EXPECT(isnan(rootn(X(-NAN), 1)) && !signbit(fabs(X(-NAN))) && signbit(-X(NAN)))
         EXPECT(fmax(X(NAN), X(2)) == 2 && maxmag(X(-3), X(2)) == -3 && sign(X(NAN)) == 0)
         EXPECT(fabs(length((T2)(X(3 * BIG), 4 * BIG)) / BIG - 5) < 1e-5f && length((T2)(X(0), TINY)) == TINY)
         EXPECT(fabs(normalize((T2)(X(-INFINITY), 7)).x + 1) < 1e-6f && normalize((T2)X(0)).y == 0)
@@ -171,6 +172,8 @@ TEST(integer_edge_cases) {
         EXPECT(add_sat(HIDE(char, 100), (char)100) == 127 && sub_sat(HIDE(ushort, 1), (ushort)2) == 0)
         EXPECT(clz(HIDE(uchar, 0)) == 8 && clz(HIDE(short, -1)) == 0 && popcount(HIDE(char, -1)) == 8)
         EXPECT(rotate(HIDE(uchar, 0x81), (uchar)9) == 3 && rotate(HIDE(long, 1), -1l) == LONG_MIN)
+        EXPECT((as_uint(HIDE(float, as_float(0xffc01234))) & INT_MAX) == 0x7fc01234)
+        EXPECT((as_ulong(HIDE(double, as_double(-5l))) ^ LONG_MIN) == LONG_MAX - 4)
         EXPECT(upsample(HIDE(char, -1), (uchar)2) == -254 && select(1, 2, HIDE(int, 1)) == 2)
         EXPECT(all(select((int2)1, (int2)2, HIDE(int2, ((int2)(1, -1)))) == (int2)(1, 2)))
         EXPECT(all(shuffle2((int2)(5, 6), (int2)(7, 8), HIDE(uint4, ((uint4)(3, 4, 6, 1)))) == (int4)(8, 5, 7, 6)))
@@ -252,15 +255,17 @@ TEST(bit_fields_and_dot_products) {
 TEST(ordered_atomics) {
     need_extension("cl_ext_float_atomics");
     expect_all("-cl-std=CL3.0", 256, R"(
-        global atomic_float *sum = (global atomic_float *)scratch, *least = sum + 1;
+        global atomic_float *sum = (global atomic_float *)scratch, *least = sum + 1, *tiny = sum + 2;
         local atomic_long counter;
         if (get_local_id(0) == 0) atomic_init(&counter, 0);
         barrier(CLK_LOCAL_MEM_FENCE);
         atomic_fetch_add_explicit(sum, 0.5f, memory_order_relaxed);
+        atomic_fetch_sub(tiny, get_local_id(0) % 2 * 0x1p-149f);
         atomic_fetch_min(least, -(float)get_local_id(0));
         for (long seen = 0; !atomic_compare_exchange_weak(&counter, &seen, seen + (1l << 32));) {}
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         EXPECT(atomic_load(sum) == 128 && atomic_load(least) == -255 && atomic_load(&counter) == 1l << 40)
+        EXPECT(atomic_load(tiny) == -0x1p-142f)
         EXPECT(to_local((void *)&counter) && !to_global((void *)&counter) && to_global((void *)sum))
     )");
 }

@@ -57,7 +57,7 @@ BUILTIN T pown(T x, int n) {
 // magnify any error.
 BUILTIN T rootn(T x, int n) {
     int exponent;
-    T significand = frexp(fabs(x), &exponent);
+    T significand = fabs(frexp(x, &exponent));
     int whole = convert_int_sat_rte(exponent * native_recip((float)n));
     T rest = exponent - whole * n;
 #if BITS == 32

@@ -29,7 +29,7 @@ BUILTIN T fract(T x, T *whole) {
     *whole = floor(x);
     T fraction = x - floor(x), below_one = AS(T, (U)(AS(U, (T)1) - 1));
     // Only zeros and infinities equal their doubles.
-    if (x + x == x) return copysign((T)0, x);
+    if (x + x == x) return AS(T, (U)(AS(U, x) & AS(U, (T)-0.0f)));
     return fraction > below_one ? below_one : fraction;
 }
 

@@ -39,7 +39,7 @@ HELPER int3 addressed(Image image, uint sampler, int3 at) {
 #define SAMPLE(C) \
     CHANNELS(channels, , C) \
     CHANNELS(channels_apart, volatile, C) \
-    BUILTIN uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, C##3 at, int layer) { \
+    HELPER uint4 sample(Image image, Geometry geometry, uint sampler, bool floats, C##3 at, int layer) { \
         ulong texture = __vg_texture(image, sampler); \
         uint order = __vg_image_order(image); \
         at = addressed(image, sampler, at); \
@@ -50,6 +50,16 @@ HELPER int3 addressed(Image image, uint sampler, int3 at) {
     }
 SAMPLE(float)
 SAMPLE(int)
+
+BUILTIN uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, float3 at, int layer) {
+    return sample(image, geometry, sampler, floats, at, layer);
+}
+
+// In one dimension, integer coordinates serve only buffers.
+BUILTIN uint4 __vg_sample(Image image, Geometry geometry, uint sampler, bool floats, int3 at, int layer) {
+    if (geometry == LINE) return sample(image, geometry, sampler, floats, convert_float3(at), layer);
+    return sample(image, geometry, sampler, floats, at, layer);
+}
 
 SHARED uint4 __vg_fetch(Image image, Geometry geometry, bool floats, int3 at) {
     return __vg_sample(image, geometry, NO_SAMPLER, floats, at, at.z);

@@ -256,16 +256,18 @@ TEST(ordered_atomics) {
     need_extension("cl_ext_float_atomics");
     expect_all("-cl-std=CL3.0", 256, R"(
         global atomic_float *sum = (global atomic_float *)scratch, *least = sum + 1, *tiny = sum + 2;
+        global atomic_half *halves = (global atomic_half *)(scratch + 3);
         local atomic_long counter;
         if (get_local_id(0) == 0) atomic_init(&counter, 0);
         barrier(CLK_LOCAL_MEM_FENCE);
         atomic_fetch_add_explicit(sum, 0.5f, memory_order_relaxed);
         atomic_fetch_sub(tiny, get_local_id(0) % 2 * 0x1p-149f);
+        atomic_fetch_add(halves + get_local_id(0) % 2, 0.25h);
         atomic_fetch_min(least, -(float)get_local_id(0));
         for (long seen = 0; !atomic_compare_exchange_weak(&counter, &seen, seen + (1l << 32));) {}
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         EXPECT(atomic_load(sum) == 128 && atomic_load(least) == -255 && atomic_load(&counter) == 1l << 40)
-        EXPECT(atomic_load(tiny) == -0x1p-142f)
+        EXPECT(atomic_load(tiny) == -0x1p-142f && atomic_load(halves) == 32 && atomic_load(halves + 1) == 32)
         EXPECT(to_local((void *)&counter) && !to_global((void *)&counter) && to_global((void *)sum))
     )");
 }

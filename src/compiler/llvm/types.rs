@@ -42,6 +42,11 @@ impl Type {
         if self.is_vector() { Type(llvm!(LLVMGetElementType(self.0))) } else { self }
     }
 
+    /// A vector of `element` with as many lanes as this type, or `element` if this is a scalar.
+    pub fn with_scalar(self, element: Type) -> Type {
+        self.lanes().map_or(element, |lanes| Type(llvm!(LLVMVectorType(element.0, lanes))))
+    }
+
     pub fn integer_bits(self) -> Option<u32> {
         let is_integer = llvm!(LLVMGetTypeKind(self.0)) == LLVMIntegerTypeKind;
         is_integer.then(|| llvm!(LLVMGetIntTypeWidth(self.0)))

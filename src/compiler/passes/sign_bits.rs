@@ -26,8 +26,7 @@ fn changes_sign(value: Value) -> bool {
 fn on_integers(module: &Module, builder: &Builder, value: Value) -> Value {
     let Some(width) = value.ty().scalar().float_bits() else { return value };
     if !changes_sign(value) {
-        return builder
-            .per_lane(&[value], |lane| builder.cast(LLVMBitCast, lane[0], module.int(width)));
+        return builder.cast(LLVMBitCast, value, value.ty().with_scalar(module.int(width)));
     }
     let sign = 1 << (width - 1);
     let (opcode, mask) = if value.is(LLVMFNeg) { (LLVMXor, sign) } else { (LLVMAnd, sign - 1) };

@@ -13,7 +13,7 @@ use super::passes::*;
 use super::target::host;
 use super::target::ptx::{self, Machine};
 use super::{Unit, dump, library};
-use crate::abi::{Artifact, KernelInfo, Target};
+use crate::abi::{self, Artifact, KernelInfo, Target};
 use crate::process;
 
 /// Brings every request for a parameter into a kernel, and drops those that constants rule out.
@@ -45,7 +45,9 @@ pub fn generate(context: &Context, unit: &Unit, target: Target) -> Result<Artifa
     // Each module has its own program-scope variables, so kernels that keep state stay in one.
     let keeps_state = variable_bytes(&module, |variable| !variable.is_read_only()) > 0;
     let is_plain = !options.unoptimized && !options.has_lines() && options.recipe.is_plain();
-    if is_plain && !keeps_state && artifact.initializers.is_empty() {
+    // The CPU device gathers a warp's lanes by the order of the source, which a variant would lose.
+    let needs_order = module.function(abi::host::CONVERGE).is_some();
+    if is_plain && !needs_order && !keeps_state && artifact.initializers.is_empty() {
         artifact.settled = module.bitcode();
     }
     let may_split = target != Target::Host && !artifact.settled.is_empty();
@@ -134,6 +136,7 @@ pub fn optimize(
     passes: &str,
     unsafe_math: bool,
 ) -> Result<(), String> {
+    tables::broadcast(module);
     machine.run(module, passes)?;
     if passes == OPTIMIZE {
         block_copies::split(module);
@@ -160,6 +163,7 @@ fn settle(
         floats::forbid_contraction(module);
     } else {
         if !options.unoptimized {
+            counters::keep_narrow(module);
             machine.run(module, SIMPLIFY)?;
         }
         floats::fix_rounding(module, options);

@@ -136,15 +136,17 @@ static void prepare(struct Case *c) {
     described->repeats = SIZE(1 + 4e-3 / repeat(described, 2), 1);
 }
 
-// Gives a driver that recompiles hot kernels the reason and the time to: some 60 ms of each, over a few seconds.
+// Gives a driver that recompiles hot kernels the reason and the time to: some 70 ms of each, over a few seconds.
 static void warm_up(void) {
-    for (int round = 0; round < SIZE(16, 0); round++) {
+    const char *setting = getenv("VERDIGRIS_SPECIALIZE");
+    int rounds = tiny ? 0 : setting && !strcmp(setting, "0") ? 1 : 18;
+    for (int round = 0; round < rounds; round++) {
         for (int side = 0; side < side_count(); side++) {
             use_side(side);
             for (struct Case *c = cases; c < cases + case_count; c++)
                 if (c->on[side] && (round < 2 || is_verdigris())) repeat(c->on[side], c->on[side]->repeats);
         }
-        usleep(round < 4 ? 250000 : 0);
+        usleep(round < 8 ? 250000 : 0);
     }
 }
 

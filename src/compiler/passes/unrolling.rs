@@ -70,16 +70,19 @@ fn steps_through_array(module: &Module, own: &Loop, unknowable: &HashSet<Value>)
 /// The branch that closes each inner loop that can be unrolled, and the loop's size.
 pub fn candidates(kernel: Value) -> Vec<(Value, usize)> {
     let loops = Flow::of(kernel).loops();
-    let is_inner =
-        |own: &&Loop| loops.iter().filter(|other| own.blocks.contains(&other.latch)).count() == 1;
+    // A loop that must stay rolled, such as a slow path of libdevice, is just part of its parent.
+    let is_open = |own: &&Loop| !limits_unrolling(own.latch.terminator());
+    let is_inner = |own: &&Loop| {
+        loops.iter().filter(is_open).filter(|other| own.blocks.contains(&other.latch)).count() == 1
+    };
     let waits = |at: &Value| cooperation::of_instruction(*at) >= Cooperation::Barriers;
     let measure = |own: &Loop| {
         let body: Vec<_> = own.blocks.iter().flat_map(|block| block.instructions()).collect();
         let branch = own.latch.terminator();
-        let fits = body.len() * 4 <= MAX_INSTRUCTIONS && !limits_unrolling(branch);
+        let fits = body.len() * 4 <= MAX_INSTRUCTIONS;
         (fits && !body.iter().any(waits)).then_some((branch, body.len()))
     };
-    loops.iter().filter(is_inner).filter_map(measure).collect()
+    loops.iter().filter(is_open).filter(is_inner).filter_map(measure).collect()
 }
 
 /// Unrolls the [`candidates`], so that more of their work overlaps. `most` is a power of two.

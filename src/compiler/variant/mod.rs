@@ -4,13 +4,15 @@
 //! each. Which of them is fastest is for the runtime to measure.
 
 mod plans;
+#[cfg(test)]
+mod tests;
 
 use inkwell::module::Module;
 
 pub use self::plans::Demand;
 use super::llvm::{self, ModuleExt};
 use super::options::CodeOptions;
-use super::passes::{assume, local_memory, merge, places, split, unrolling};
+use super::passes::{addresses, assume, local_memory, merge, places, split, unrolling};
 use super::pipeline::{OPTIMIZE, find, flatten, optimize, verify};
 use super::target::host;
 use super::target::ptx::Machine;
@@ -68,6 +70,9 @@ impl<'a> Draft<'a> {
             }
             library::link(&module, self.target)?;
             if self.target == Target::Host {
+                // Only here can tests without a GPU run what this pass makes.
+                machine.run(&module, OPTIMIZE)?;
+                addresses::relate(&module);
                 return host::emit(&module, std::slice::from_ref(self.kernel)).map(Some);
             }
             let (title, text) =

@@ -3,7 +3,7 @@
 //! Launches differ in their data, so candidates take turns in a scrambled order, and one drops out
 //! only when it is behind by more than the noise explains.
 
-/// A candidate is judged once it has this many times. Its worst, often its cold start, never counts.
+/// A candidate is judged once it has this many times.
 const LEAST_TIMES: usize = 3;
 const MOST_TIMES: usize = 24;
 /// In standard errors.
@@ -37,8 +37,17 @@ struct Entrant {
 }
 
 impl Entrant {
+    /// The worst quarter is left out: cold starts, and stalls of the host.
     fn counted(&self) -> &[f64] {
-        &self.times[..self.times.len() - usize::from(self.times.len() > 1)]
+        let count = self.times.len();
+        &self.times[..count - (count + 2) / 4]
+    }
+
+    /// The standard deviation of one time, as a share of it.
+    fn noise(&self) -> Option<f64> {
+        let (counted, mean) = (self.counted(), self.mean()?);
+        let squares: f64 = counted.iter().map(|time| (time / mean - 1.0).powi(2)).sum();
+        (counted.len() > 1).then(|| (squares / (counted.len() - 1) as f64).sqrt())
     }
 
     fn mean(&self) -> Option<f64> {
@@ -61,7 +70,11 @@ impl Trial {
     pub fn next(&mut self) -> Option<usize> {
         let turns = |entrant: &Entrant| entrant.times.len() + entrant.awaited;
         let patience = |entrant: &Entrant| {
-            if self.is_steady && entrant.times.is_empty() { 1 } else { LEAST_TIMES }
+            if self.is_steady && entrant.times.is_empty() {
+                1
+            } else {
+                LEAST_TIMES.max(entrant.times.len())
+            }
         };
         let open: Vec<_> =
             self.running().filter(|(_, entrant)| entrant.awaited < patience(entrant)).collect();
@@ -93,17 +106,11 @@ impl Trial {
         self.entrants[index].mean()
     }
 
-    /// The standard deviation of one time, as a share of it.
+    /// The upper quartile of the candidates' noise, so that one with bad luck does not set it.
     fn noise(&self) -> f64 {
-        let (mut squares, mut freedom) = (0.0, 0);
-        for (entrant, mean) in
-            self.entrants.iter().filter_map(|entrant| Some((entrant, entrant.mean()?)))
-        {
-            squares +=
-                entrant.counted().iter().map(|time| (time / mean - 1.0).powi(2)).sum::<f64>();
-            freedom += entrant.counted().len() - 1;
-        }
-        if freedom == 0 { f64::INFINITY } else { (squares / freedom as f64).sqrt() }
+        let mut all: Vec<_> = self.entrants.iter().filter_map(Entrant::noise).collect();
+        all.sort_by(f64::total_cmp);
+        all.get(all.len() * 3 / 4).copied().unwrap_or(f64::INFINITY)
     }
 
     /// Returns the winner, once there is one.
@@ -121,10 +128,9 @@ impl Trial {
             return None;
         }
         let error = self.noise() * (2.0 / (fewest - 1) as f64).sqrt();
-        for entrant in &mut self.entrants {
-            entrant.is_out |= entrant
-                .mean()
-                .is_some_and(|mean| (mean / best).ln() > CLEAR_LEAD * error - MARGIN.ln());
+        for entrant in self.entrants.iter_mut().filter(|entrant| !entrant.is_out) {
+            let is_behind = |mean: f64| (mean / best).ln() > CLEAR_LEAD * error - MARGIN.ln();
+            entrant.is_out = entrant.mean().is_some_and(is_behind) && entrant.times[0] > best;
         }
         let is_over = self.running().count() == 1 || error < PRECISION || fewest >= MOST_TIMES;
         is_over.then(|| self.leader())

@@ -3,7 +3,6 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::abi::{Artifact, Facts, KernelInfo, Plan};
@@ -101,7 +100,7 @@ impl Order {
         let demand = Demand { global: self.global, units };
         let draft = Draft::new(artifact, self.info(), &self.facts, &demand, info.target);
         let Some(draft) = self.unless_failed(draft) else { return Vec::new() };
-        let compile = |&plan: &Plan| {
+        let compile = &|&plan: &Plan| {
             let module = self.unless_failed(draft.generate(&plan))??;
             let _busy = process::busy()?;
             let assembly =
@@ -113,10 +112,16 @@ impl Order {
             })
         };
         let plans = pick(&draft.plans);
+        let mut codes = vec![None; plans.len()];
+        let jobs = plans.iter().zip(&mut codes).map(|(plan, code)| move || *code = compile(plan));
         match process::workers().filter(|_| plans.len() > 1) {
-            Some(workers) => workers.install(|| plans.par_iter().filter_map(compile).collect()),
-            None => plans.iter().filter_map(compile).collect(),
+            // First in, first out, so that the kernel that was hot first is served first.
+            Some(workers) => workers.in_place_scope_fifo(|scope| {
+                jobs.for_each(|mut job| scope.spawn_fifo(move |_| job()))
+            }),
+            None => jobs.for_each(|mut job| job()),
         }
+        codes.into_iter().flatten().collect()
     }
 
     pub fn load_all(&self, codes: Vec<Code>) -> Vec<Arc<Variant>> {

@@ -1,0 +1,101 @@
+//! The shapes of GPU code that speed depends on. `tests/api/specialize.c` checks the results.
+
+use super::*;
+use crate::abi::{ArgumentKind, Fact};
+use crate::compiler::{Input, Options, Stage, build};
+
+const GPU: Target = Target::Cuda { sm: 90, driver: 12040 };
+const SIZE: u32 = 1024;
+
+fn artifact(source: &str) -> Artifact {
+    let options = Options::parse("", Stage::Build).unwrap();
+    let outcome = build(&Input::Source { text: source.as_bytes(), headers: &[] }, &options, GPU);
+    outcome.value.unwrap_or_else(|| panic!("{}", outcome.log)).1
+}
+
+fn general(source: &str) -> String {
+    String::from_utf8(artifact(source).modules.concat()).unwrap()
+}
+
+/// The suggested plans for a square range with distinct buffers, where each integer is [`SIZE`].
+fn variants(source: &str) -> Vec<(Plan, Option<String>)> {
+    let artifact = artifact(source);
+    let kernel = &artifact.kernels[0];
+    let arguments = kernel.arguments.iter().map(|argument| match argument.kind {
+        ArgumentKind::Global => Fact::Buffer { apart: true, aligned: true },
+        _ => Fact::Integer(SIZE.into()),
+    });
+    let (global, arguments) = ([SIZE, SIZE, 1], arguments.collect());
+    let facts =
+        Facts { local: [16, 16, 1], global: global.map(Some), offset_is_zero: true, arguments };
+    let draft = Draft::new(&artifact, kernel, &facts, &Demand { global, units: 132 }, GPU).unwrap();
+    let text = |plan| draft.generate(plan).unwrap().map(|ptx| String::from_utf8(ptx).unwrap());
+    draft.plans.iter().map(|plan| (*plan, text(plan))).collect()
+}
+
+fn product(row: usize, column: usize) -> String {
+    format!(
+        "kernel void k(global float *c, global float *a, global float *b, int n) {{
+            int y = get_global_id({row}), x = get_global_id({column});
+            for (int i = 0; i < n; i++) c[y * n + x] += a[y * n + i] * b[i * n + x]; }}"
+    )
+}
+
+#[test]
+fn merged_work_items_share_wide_loads() {
+    let all = variants(&product(1, 0));
+    assert!(all.iter().all(|(plan, _)| !plan.transposed));
+    let ptx = all.into_iter().find(|(plan, _)| plan.merged == [4, 4, 1]).unwrap().1.unwrap();
+    let count = |text| ptx.matches(text).count();
+    assert_eq!(count("ld.global.nc"), count("ld.global.nc.v4"), "{ptx}");
+    assert_eq!(count("fma.rn"), 8 * count("ld.global.nc"), "{ptx}");
+}
+
+#[test]
+fn scattered_accesses_suggest_transposing() {
+    assert!(variants(&product(0, 1)).iter().any(|(plan, ptx)| plan.transposed && ptx.is_some()));
+}
+
+#[test]
+fn work_items_that_may_wait_for_each_other_are_not_merged() {
+    for body in [
+        "while (atomic_cmpxchg(p, 0, 1)); p[1]++; atomic_xchg(p, 0);",
+        "while (*(volatile global int *)p != get_global_id(0)); *p += 1;",
+        "if (get_global_id(0) + get_global_id(1) > p[0]) return; barrier(CLK_GLOBAL_MEM_FENCE); p[get_global_id(0)]++;",
+        "int lane; asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(lane)); p[get_global_id(0)] = lane;",
+    ] {
+        let all = variants(&format!("kernel void k(global int *p) {{ {body} }}"));
+        assert!(all.iter().all(|(plan, ptx)| plan.merged == [1; 3] || ptx.is_none()), "{body}");
+    }
+}
+
+#[test]
+fn the_assembler_cannot_fold_an_approximation() {
+    let source = "kernel void k(global float *p, int n) { p[get_global_id(0)] /= n - 1; }";
+    let ptx = variants(source).swap_remove(0).1.unwrap();
+    let division = ptx.lines().find(|line| line.contains("div.full")).unwrap();
+    assert!(ptx.contains("ld.const") && !division.contains("0f"), "{ptx}");
+}
+
+#[test]
+fn private_arrays_live_in_registers() {
+    let ptx = general(
+        "void step(float *a) { for (int i = 0; i < 19; i++) a[i] = log(a[i] + a[(i + 7) % 19]); }
+        kernel void k(global float *p) { float a[19];
+            for (int i = 0; i < 19; i++) a[i] = exp(p[i]);
+            step(a); step(a); step(a); *p = a[0] + a[18]; }",
+    );
+    assert!(!ptx.contains(".local") && !ptx.contains("call"), "{ptx}");
+}
+
+#[test]
+fn only_common_elements_come_from_the_constant_bank() {
+    let reading = |index| {
+        general(&format!(
+            "constant int t[] = {{4, 8, 15, 16, 23, 42}};
+            kernel void k(global int *p, int n) {{ p[get_global_id(0)] = t[{index}]; }}"
+        ))
+    };
+    assert!(reading("n").contains("ld.const"));
+    assert!(!reading("get_local_id(0)").contains("ld.const"));
+}

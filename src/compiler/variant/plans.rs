@@ -52,7 +52,8 @@ pub fn suggest(module: &Module, kernel: Value, facts: &Facts, demand: &Demand) -
         let block = if is_flat { [USUAL_BLOCK, 1, 1] } else { [WARP, USUAL_BLOCK / WARP, 1] };
         bases.push(Plan { block, ..direct });
     }
-    if cooperation < Cooperation::Lockstep && prefers_y(&accesses) {
+    // Work-items that share memory with no barrier may rely on which of them form a warp.
+    if matches!(cooperation, Cooperation::None | Cooperation::Barriers) && prefers_y(&accesses) {
         let [x, y, z] = facts.local;
         let block = if traits.is_free { [WARP, USUAL_BLOCK / WARP, 1] } else { [y, x, z] };
         bases.push(Plan { block, transposed: true, ..direct });

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::abi::{ArgumentKind, Fact, Facts, ID_LIMIT, ImageParameter, KernelInfo};
+use crate::abi::{
+    ArgumentKind, Fact, Facts, ID_LIMIT, ImageParameter, KernelInfo, LOCAL_ARGUMENT_ALIGNMENT,
+};
 use crate::runtime::{Memory, Range};
 
 /// It leaves room for the spare threads of a last block.
@@ -90,13 +92,13 @@ impl Sighting<'_> {
         })
     }
 
-    /// From a `local` argument's offset to the next one's, or to the end.
+    /// From a `local` argument's offset to where the next one starts, or would start.
     fn local_room(&self, index: usize) -> u32 {
         let arguments = &self.info.arguments;
         let next =
             (index + 1..arguments.len()).find(|&at| arguments[at].kind == ArgumentKind::Local);
         let end = next.map_or(self.local_bytes as u64, |next| self.number(next, 4));
-        (end - self.number(index, 4)) as u32
+        (end - self.number(index, 4)).next_multiple_of(LOCAL_ARGUMENT_ALIGNMENT as u64) as u32
     }
 }
 

@@ -9,6 +9,7 @@ use crate::abi::{
     self, Access, ArgumentKind, Hidden, ImageParameter, LOCAL_ARGUMENT_ALIGNMENT, SamplerSource,
 };
 use crate::backend::{self, Epilogue, Purpose, Stream};
+use crate::process;
 use crate::runtime::executable::Entry;
 use crate::runtime::kernel::{Arguments, Binding};
 use crate::runtime::printf::Lease;
@@ -168,7 +169,11 @@ impl Launch {
     ) -> Result<()> {
         let Self { entry, range, parameters, local_bytes, choice, .. } = self;
         let Choice { mut part, probe } = std::mem::take(choice);
-        let start = probe.as_ref().map(|_| stream.fence(Purpose::Time)).transpose()?;
+        let start = probe
+            .as_ref()
+            .map(|_| stream.fence(Purpose::Time))
+            .transpose()?
+            .map(|fence| (fence, process::now()));
         range.try_for_each_grid(part.as_ref().map_or([0; 3], |part| part.groups), |grid| {
             for &(hidden, offset) in &entry.info.hidden {
                 if let Some(value) = range.hidden(hidden, grid) {
@@ -191,9 +196,10 @@ impl Launch {
                 |cause| error!(CL_OUT_OF_RESOURCES, "cannot launch `{}`: {cause}", entry.info.name);
             stream.launch(&launch).map_err(failed)
         })?;
-        if let Some((probe, start)) = probe.zip(start) {
+        if let Some((probe, (start, began))) = probe.zip(start) {
             let end = stream.fence(Purpose::Time)?;
-            epilogues.push(Box::new(move || probe.report(&*start, &*end)));
+            let issuing_ns = process::now() - began;
+            epilogues.push(Box::new(move || probe.report(&*start, &*end, issuing_ns)));
         }
         if let Some(lease) = self.printf.take() {
             epilogues.push(Box::new(move || lease.print()));

@@ -231,14 +231,18 @@ impl Shared {
 }
 
 impl Probe {
-    /// Both fences are reached.
-    pub fn report(self, start: &dyn Fence, end: &dyn Fence) {
+    /// Both fences are reached. The host took `issuing_ns` from the first to the second.
+    pub fn report(self, start: &dyn Fence, end: &dyn Fence, issuing_ns: u64) {
         let Ok([start, end]) = end.interval_since(start) else { return };
         let (Self { shared, device, items, .. }, time) = (&self, end.saturating_sub(start).max(1));
         let mut profiles = shared.profiles.lock();
         let profile = &mut profiles[self.profile];
         match (&mut profile.stage, self.candidate) {
             (Stage::Watching { .. }, None) => {
+                // An idle GPU waits for the host between the fences, so on a slow host even an empty
+                // kernel seems to take a while.
+                let is_mostly_host = time < (2 * issuing_ns).min(3 * BRIEF_NS);
+                let time = if is_mostly_host { time.min(BRIEF_NS - 1) } else { time };
                 profile.record(time);
                 if time < BRIEF_NS && !is_forced() {
                     shared.brief_items.fetch_max(*items, Relaxed);

@@ -57,6 +57,32 @@ TEST(runs_keep_their_order_among_other_commands) {
     check(&chain);
 }
 
+TEST(a_run_that_never_repeats_keeps_its_order) {
+    Chain chain = new_chain();
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 2000; i++) step(&chain, random_number() % 2, i, 32 << random_number() % 2, NULL);
+        check(&chain);
+    }
+}
+
+TEST(a_run_may_mix_kernels_of_different_needs) {
+    Chain chain = new_chain();
+    chain.kernels[1] = kernel_from(R"(
+        kernel void k(global uint *x, uint n, local uint *passed) {
+            volatile uint stack[300];
+            passed[get_local_id(0)] = x[get_global_id(0)] * 5;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            stack[n % 300] = passed[get_local_id(0)];
+            x[get_global_id(0)] = stack[n % 300] ^ n;
+        })",
+                                   NULL);
+    OK(clSetKernelArg(chain.kernels[1], 2, 20000, NULL));
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < 1000; i++) step(&chain, random_number() % 4 == 0, i, ITEMS, NULL);
+        check(&chain);
+    }
+}
+
 TEST(an_event_inside_a_run_orders_another_queue) {
     Chain chain = new_chain();
     cl_command_queue reader = queue_with(0);

@@ -299,7 +299,7 @@ static const struct Row {
 
 static void prepare_side(void) {
     cl_program program = build(source, NULL);
-    for (int t = 0; t < THREADS; t++) side->lanes[t] = make_lane(program, 0);
+    for (int t = 0; t < THREADS; t++) side->lanes[t] = make_lane(t ? build(source, NULL) : program, 0);
     side->profiled = make_lane(program, CL_QUEUE_PROFILING_ENABLE);
     side->spin = MAKE(clCreateKernel, program, "spin");
     for (int i = 0; i < 2; i++) side->big[i] = MAKE(clCreateBuffer, context, 0, big_size, NULL);

@@ -20,6 +20,11 @@ const SIGHTINGS_TO_BUILD: usize = 2;
 /// A short graph saves little and repeats by chance, so this many launches must have come in it.
 const LAUNCHES_TO_BUILD: usize = 32;
 
+/// The signature of a chain that serves any sequence of its length, by changing its functions.
+const ANY: u64 = 0;
+/// How many sequences must have found no chain before one like that is built.
+const MISSES_TO_BUILD: usize = 8;
+
 /// A launch that owns its parameters.
 #[derive(Clone)]
 pub struct Node {
@@ -49,7 +54,7 @@ impl Node {
             .fold(1, |items: u64, &size| items.saturating_mul(size.into()))
     }
 
-    /// Whether it is the same launch of the same function.
+    /// Whether it is the same launch, apart from the function.
     fn matches(&self, other: &Self) -> bool {
         (self.grid, self.block, self.local_bytes, &self.parameters)
             == (other.grid, other.block, other.local_bytes, &other.parameters)
@@ -150,14 +155,19 @@ impl Chain {
     /// An update reaches only later launches of the graph.
     fn update(&mut self, nodes: &[Node]) -> Result<()> {
         for ((raw, held), node) in self.nodes.iter_mut().zip(nodes) {
-            if !held.matches(node) {
+            let same_function = Arc::ptr_eq(&held.function, &node.function);
+            if !same_function || !held.matches(node) {
                 // SAFETY: the node is of this graph, and CUDA copies the parameters.
                 node.describe(|node| unsafe {
                     call!(cuGraphExecKernelNodeSetParams_v2(self.executable.0, raw.0, node))
                 })?;
-                (held.grid, held.block, held.local_bytes) =
-                    (node.grid, node.block, node.local_bytes);
-                held.parameters.copy_from_slice(&node.parameters);
+                if same_function {
+                    (held.grid, held.block, held.local_bytes) =
+                        (node.grid, node.block, node.local_bytes);
+                    held.parameters.copy_from_slice(&node.parameters);
+                } else {
+                    held.clone_from(node);
+                }
             }
         }
         Ok(())
@@ -186,7 +196,7 @@ pub struct Graphs {
 }
 
 impl Graphs {
-    /// Runs `nodes` in order, as a graph if this sequence of functions keeps coming.
+    /// Runs `nodes` in order, as a graph if there is one that repays its building.
     pub fn run(&mut self, stream: &RawStream, nodes: &[Node]) -> Result<()> {
         let Some(chain) = self.chain_for(stream, nodes) else {
             return nodes.iter().try_for_each(|node| node.launch(stream));
@@ -197,18 +207,22 @@ impl Graphs {
         outcome
     }
 
+    fn take(&mut self, index: usize, nodes: &[Node]) -> Option<Chain> {
+        let mut chain = self.chains.remove(index);
+        chain.update(nodes).ok().map(|()| chain)
+    }
+
     /// Takes out a chain that is set to `nodes`. Without one, the launches go one by one.
     fn chain_for(&mut self, stream: &RawStream, nodes: &[Node]) -> Option<Chain> {
         let mix = |hash: u64, node: &Node| {
             (hash.rotate_left(5) ^ Arc::as_ptr(&node.function) as u64)
                 .wrapping_mul(0x9E37_79B9_7F4A_7C15)
         };
-        let signature = nodes.iter().fold(0, mix);
+        let mut signature = nodes.iter().fold(0, mix);
         let fits = |chain: &Chain| chain.signature == signature && chain.has_functions_of(nodes);
         let found = self.chains.iter().position(fits);
         if let Some(index) = found {
-            let mut chain = self.chains.remove(index);
-            return chain.update(nodes).ok().map(|()| chain);
+            return self.take(index, nodes);
         }
         if self.sightings.len() == 4 * MAX_CHAINS {
             self.sightings.remove(0);
@@ -216,7 +230,16 @@ impl Graphs {
         self.sightings.push(signature);
         let sightings = self.sightings.iter().filter(|&&seen| seen == signature).count();
         if sightings < SIGHTINGS_TO_BUILD || sightings * nodes.len() < LAUNCHES_TO_BUILD {
-            return None;
+            let serves = |chain: &Chain| chain.signature == ANY && chain.nodes.len() == nodes.len();
+            match self.chains.iter().position(serves) {
+                Some(index) => return self.take(index, nodes),
+                None if self.sightings.len() < MISSES_TO_BUILD
+                    || nodes.len() < LAUNCHES_TO_BUILD =>
+                {
+                    return None;
+                }
+                None => signature = ANY,
+            }
         }
         if self.chains.len() == MAX_CHAINS {
             // More sequences are in rotation than there is room for, so building must stay rare.

@@ -124,6 +124,15 @@ extern "C" fn diagnose(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
     }
 }
 
+/// A string or a name in LLVM's text form.
+pub fn quote(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+}
+
 /// The name as the source spells it, with its parameter types if it is overloaded.
 pub fn demangle(name: &str) -> String {
     let name = CString::new(name).unwrap_or_default();

@@ -31,7 +31,7 @@ use rspirv::spirv::{Decoration, Op};
 use self::reader::Binary;
 pub use self::support::{INSTRUCTION_SETS, capabilities, extensions};
 use self::translator::Translator;
-use super::llvm::{self, ModuleExt};
+use super::llvm::{self, ModuleExt, quote};
 use super::options::{CodeOptions, Options};
 use super::target::ptx::Machine;
 use crate::abi::Target;
@@ -129,13 +129,4 @@ fn explain(error: &str) -> String {
 
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-/// An LLVM string or name.
-fn quote(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
 }

@@ -10,7 +10,7 @@ use llvm_sys::{
     LLVMFastMathAllowReciprocal, LLVMFastMathNoInfs, LLVMFastMathNoNaNs, LLVMFastMathNoSignedZeros,
 };
 
-use crate::compiler::llvm::{Block, Linkage, ModuleExt, Opcode, Site, Type, Value};
+use crate::compiler::llvm::{Block, Linkage, ModuleExt, Opcode, Site, Type, Value, quote};
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -68,14 +68,6 @@ fn is_internal(value: Value) -> bool {
 
 fn join(parts: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(parts).join(", ")
-}
-
-fn quote(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
 }
 
 /// LLVM's C names for opcodes and predicates are its keywords, behind a prefix.

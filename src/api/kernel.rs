@@ -270,7 +270,7 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
     Reply(room, value, size).answer(kernel, |kernel| {
         let entry = kernel.entry_on(device.optional()?.as_deref())?;
         Ok(match name {
-            CL_KERNEL_WORK_GROUP_SIZE => Answer::of(entry.resources.max_group_size),
+            CL_KERNEL_WORK_GROUP_SIZE => Answer::of(entry.advised_group_size),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
                 Answer::list(entry.info.required_local_size.unwrap_or_default())
             }
@@ -322,12 +322,12 @@ pub extern "C" fn clGetKernelSubGroupInfo(
                 ]);
                 let local = &local[..(room / size_of::<usize>()).clamp(1, 3)];
                 let items: usize = local.iter().product();
-                let possible = items <= entry.resources.max_group_size
-                    && items.div_ceil(SUB_GROUP_SIZE) == count;
+                let possible =
+                    items <= entry.advised_group_size && items.div_ceil(SUB_GROUP_SIZE) == count;
                 Answer::list(local.iter().map(|&size| if possible && count > 0 { size } else { 0 }))
             }
             CL_KERNEL_MAX_NUM_SUB_GROUPS => {
-                Answer::of(entry.resources.max_group_size.div_ceil(SUB_GROUP_SIZE))
+                Answer::of(entry.advised_group_size.div_ceil(SUB_GROUP_SIZE))
             }
             CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Answer::of::<usize>(0),
             _ => return Err(unknown(name)),

@@ -21,6 +21,8 @@ pub struct Executable {
 pub struct Entry {
     pub info: KernelInfo,
     pub resources: Resources,
+    /// The value of `CL_KERNEL_WORK_GROUP_SIZE`.
+    pub advised_group_size: usize,
     pub(super) function: Arc<dyn Function>,
     pub(super) specializer: Option<Specializer>,
 }
@@ -50,11 +52,27 @@ impl Executable {
             let function = modules[info.module].function(info)?;
             let (resources, specializer) =
                 (function.resources(), Specializer::new(&artifact, index));
-            Ok(Arc::new(Entry { info: info.clone(), resources, function, specializer }))
+            let advised_group_size = advised_group_size(device, info, resources.max_group_size);
+            Ok(Arc::new(Entry {
+                info: info.clone(),
+                resources,
+                advised_group_size,
+                function,
+                specializer,
+            }))
         };
         let entries = artifact.kernels.iter().enumerate().map(entry).collect::<Result<_>>()?;
         Ok(Self { artifact, entries })
     }
+}
+
+/// Many programs take this for their local size. Where registers set the `limit`, one such group would
+/// leave much of a multiprocessor idle, so it is no more than NVIDIA's driver reports. A launch may
+/// still go up to the limit.
+fn advised_group_size(device: &Device, kernel: &KernelInfo, limit: usize) -> usize {
+    let is_by_registers =
+        limit < device.info().max_group_size && kernel.required_local_size.is_none();
+    if is_by_registers { limit.min(256) } else { limit }
 }
 
 /// Machine code for a module, from the disk cache if it is there.

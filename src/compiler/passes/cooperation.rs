@@ -1,7 +1,7 @@
 //! How far a kernel's work-items depend on each other, and so on which threads they run.
 
 use super::places::{self, Place};
-use super::{call_graph, local_memory};
+use super::{aliasing, call_graph, local_memory};
 use crate::abi::{Hidden, KernelInfo};
 use crate::compiler::llvm::Opcode::*;
 use crate::compiler::llvm::{Value, space};
@@ -40,6 +40,7 @@ pub fn of_instruction(instruction: Value) -> Cooperation {
     let shares = instruction.operands().any(|value| is_local(value) || is_cast_local(value));
     let own = match instruction.opcode() {
         Some(LLVMLoad | LLVMStore) if instruction.is_plain_access() => Cooperation::None,
+        Some(LLVMLoad | LLVMStore) if is_private(instruction) => Cooperation::None,
         Some(LLVMLoad | LLVMStore) if shares && !instruction.is_atomic() => Cooperation::Lockstep,
         // A work-item can only wait on an atomic whose result it looks at.
         Some(LLVMAtomicRMW) if !instruction.is_used() => Cooperation::None,
@@ -49,6 +50,11 @@ pub fn of_instruction(instruction: Value) -> Cooperation {
         _ => Cooperation::None,
     };
     own.max(if shares { Cooperation::Memory } else { Cooperation::None })
+}
+
+fn is_private(access: Value) -> bool {
+    let origins = access.address().and_then(aliasing::origins);
+    origins.is_some_and(|all| all.iter().all(|origin| origin.is(LLVMAlloca)))
 }
 
 fn of_call(call: Value) -> Cooperation {

@@ -136,7 +136,9 @@ fn lower_kernel(module: &Module, kernel: &mut KernelInfo) -> Result<(), String> 
         });
     }
     if let Some([x, y, z]) = kernel.required_local_size {
-        new.set_property("nvvm.maxntid", &format!("{x},{y},{z}"));
+        // A last, smaller group is a launch with a smaller block.
+        let bound = if kernel.uniform_groups { "nvvm.reqntid" } else { "nvvm.maxntid" };
+        new.set_property(bound, &format!("{x},{y},{z}"));
     }
     old.replace(new);
     new.set_name(&kernel.symbol);

@@ -100,7 +100,9 @@ impl<'a> Draft<'a> {
         places::trim(module, kernel, self.facts, plan);
         plan.unroll.into_iter().for_each(|count| unrolling::request(module, kernel, count));
         let [x, y, z] = plan.block;
-        kernel.set_property("nvvm.maxntid", &format!("{x},{y},{z}"));
+        let bound =
+            if kernel.property("nvvm.reqntid").is_some() { "nvvm.reqntid" } else { "nvvm.maxntid" };
+        kernel.set_property(bound, &format!("{x},{y},{z}"));
         plan.resident
             .iter()
             .for_each(|count| kernel.set_property("nvvm.minctasm", &count.to_string()));

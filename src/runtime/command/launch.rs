@@ -198,7 +198,8 @@ impl Launch {
         })?;
         if let Some((probe, (start, began))) = probe.zip(start) {
             let end = stream.fence(Purpose::Time)?;
-            let issuing_ns = process::now() - began;
+            // A device that is still behind has not waited for the host.
+            let issuing_ns = if start.poll()? { process::now() - began } else { 0 };
             epilogues.push(Box::new(move || probe.report(&*start, &*end, issuing_ns)));
         }
         if let Some(lease) = self.printf.take() {

@@ -231,7 +231,7 @@ impl Shared {
 }
 
 impl Probe {
-    /// Both fences are reached. The host took `issuing_ns` from the first to the second.
+    /// Both fences are reached. The device may have waited `issuing_ns` for the host between them.
     pub fn report(self, start: &dyn Fence, end: &dyn Fence, issuing_ns: u64) {
         let Ok([start, end]) = end.interval_since(start) else { return };
         let (Self { shared, device, items, .. }, time) = (&self, end.saturating_sub(start).max(1));

@@ -176,6 +176,10 @@ impl Value {
         llvm!(LLVMSetMetadata(self.0, self.metadata_kind(name), self.node(operands).0));
     }
 
+    pub fn remove_metadata(self, name: &str) {
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(name), std::ptr::null_mut()));
+    }
+
     /// A metadata node in this value's context.
     pub fn node(self, operands: &[Value]) -> Value {
         let context = self.ty().context();

@@ -99,3 +99,15 @@ fn only_common_elements_come_from_the_constant_bank() {
     assert!(reading("n").contains("ld.const"));
     assert!(!reading("get_local_id(0)").contains("ld.const"));
 }
+
+#[test]
+fn a_pragma_unrolls_within_reason() {
+    let products = |count: u32| {
+        let source = format!(
+            "kernel void k(global float *p, int n) {{ float x = *p;
+                _Pragma(\"unroll {count}\") for (int i = 0; i < n; i++) x *= x; *p = x; }}"
+        );
+        general(&source).matches("mul.rn").count()
+    };
+    assert!(products(64) >= 64 && products(100_000_000) < 64);
+}

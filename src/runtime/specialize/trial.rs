@@ -94,7 +94,10 @@ impl Trial {
     pub fn leader(&self) -> usize {
         let can_tell =
             self.is_steady || self.noise() < HOPELESS_NOISE || self.entrants[FAVORITE].is_out;
-        let handicap = |index| if index == FAVORITE { MARGIN } else { 1.0 };
+        // Among several equal candidates, one is usually ahead by about this much.
+        let luck = self.noise().min(HOPELESS_NOISE)
+            * (4.0 / self.entrants[FAVORITE].counted().len().max(1) as f64).sqrt();
+        let handicap = |index| if index == FAVORITE { MARGIN - luck } else { 1.0 };
         let means = self
             .running()
             .filter_map(|(index, entrant)| Some((index, entrant.mean()? * handicap(index))));

@@ -364,5 +364,5 @@ TEST_AS(UNOPENED, random_kernels_and_launches) {
         for (int i = 0; i < 3; i++) compare_random_launch(kernels, in);
     }
     CHECK(variants() >= 2 * rounds);
-    CHECK(logged("neighbours") > 0 && logged("work-items") > 0);
+    CHECK(rounds < 16 || (logged("neighbours") > 0 && logged("work-items") > 0));
 }

@@ -324,13 +324,13 @@ static void random_kernel(void) {
 
 enum { MOST_ITEMS = 1 << 15 };
 
-static void compare_random_launch(cl_kernel kernels[2], cl_mem in) {
+static void compare_random_launch(cl_kernel kernels[2], cl_mem in, bool uneven) {
     size_t dimensions = 1 + below(3), local[3] = {1, 1, 1}, global[3] = {1, 1, 1}, offset[3] = {0}, items = 1;
     for (size_t d = 0, room = 128; d < dimensions; room /= local[d], items *= global[d], d++) {
         local[d] = below(4) ? 1u << below(6) : 1 + below(12);
         if (local[d] > room) local[d] = room;
         size_t groups = 1 + below(dimensions == 1 ? 100 : dimensions == 2 ? 16 : 6);
-        global[d] = local[d] * groups;
+        global[d] = local[d] * groups + (uneven && below(2) ? below(local[d]) : 0);
         offset[d] = below(5) ? 0 : below(50);
     }
     cl_uint p = below(7), aliased = below(3) == 0;
@@ -360,8 +360,10 @@ TEST_AS(UNOPENED, random_kernels_and_launches) {
     cl_mem in = upload(numbers, 16 * MOST_ITEMS);
     for (int round = 0; round < rounds; round++) {
         random_kernel();
-        cl_kernel kernels[] = {kernel_from(source, format("-w %s", GENERAL)), kernel_from(source, "-w")};
-        for (int i = 0; i < 3; i++) compare_random_launch(kernels, in);
+        bool uneven = below(3) == 0;
+        const char *options = uneven ? "-w -cl-std=CL3.0" : "-w";
+        cl_kernel kernels[] = {kernel_from(source, format("%s %s", options, GENERAL)), kernel_from(source, options)};
+        for (int i = 0; i < 3; i++) compare_random_launch(kernels, in, uneven);
     }
     CHECK(variants() >= 2 * rounds);
     CHECK(rounds < 16 || (logged("neighbours") > 0 && logged("work-items") > 0));

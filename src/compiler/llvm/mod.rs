@@ -120,7 +120,11 @@ extern "C" fn diagnose(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
     if llvm!(LLVMGetDiagInfoSeverity(diagnostic)) == LLVMDSError {
         let text = llvm!(LLVMGetDiagInfoDescription(diagnostic));
         // SAFETY: LLVM allocates its messages with `malloc`.
-        ERRORS.with_borrow_mut(|errors| errors.push(unsafe { take_string(text) }));
+        let text = unsafe { take_string(text) };
+        // What LLVM calls the line of inline assembly is clang's private code for a place.
+        let place = text.rsplit_once(" at line ").filter(|(_, code)| code.parse::<u64>().is_ok());
+        ERRORS
+            .with_borrow_mut(|errors| errors.push(place.map_or(&*text, |(cause, _)| cause).into()));
     }
 }
 

@@ -22,8 +22,7 @@ GROUPS = {
 # The first pattern that matches counts.
 QUICK_MEMORY = {
     "allocations/*": None,
-    "basic/async_*": 16,
-    "basic/prefetch": 16,
+    "basic/async_strided_*": 16,
     "image_streams/*:read:*": 2,
     "image_streams/*": 64,
     **{f"{suite}/*": 16 for suite in IMAGE_SUITES.split() if suite != "image_streams"},

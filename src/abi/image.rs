@@ -12,6 +12,13 @@ pub enum ImageKind {
     D3,
 }
 
+impl ImageKind {
+    /// Whether it has a depth or layers.
+    pub fn has_slices(self) -> bool {
+        matches!(self, Self::D1Array | Self::D2Array | Self::D3)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {
     Read,

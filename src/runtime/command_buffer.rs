@@ -248,7 +248,7 @@ impl Update {
     pub fn set_execution_info(&mut self, indirect: Option<Vec<Arc<Memory>>>) -> Result<()> {
         self.allow(CL_MUTABLE_DISPATCH_EXEC_INFO_KHR, "execution info")?;
         if let Some(buffers) = indirect {
-            self.dispatch.arguments.indirect = buffers.iter().map(Arc::downgrade).collect();
+            self.dispatch.arguments.set_indirect(&buffers);
         }
         Ok(())
     }

@@ -143,7 +143,7 @@ impl Kernel {
     }
 
     pub fn set_indirect(&self, buffers: &[Arc<Memory>]) {
-        self.arguments.lock().indirect = buffers.iter().map(Arc::downgrade).collect();
+        self.arguments.lock().set_indirect(buffers);
     }
 
     /// The local memory that a launch with the present arguments takes.
@@ -167,6 +167,10 @@ impl Drop for Kernel {
 }
 
 impl Arguments {
+    pub fn set_indirect(&mut self, buffers: &[Arc<Memory>]) {
+        self.indirect = buffers.iter().map(Arc::downgrade).collect();
+    }
+
     pub fn set(
         &mut self,
         context: &Context,

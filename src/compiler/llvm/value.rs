@@ -320,13 +320,6 @@ impl Value {
             unsafe { vg_forbid_contraction(self.0) }
         }
     }
-
-    /// Adds to the flags of a floating-point instruction, and does nothing to other values.
-    pub fn add_math_flags(self, flags: u32) {
-        if self.is_instruction() && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0 {
-            llvm!(LLVMSetFastMathFlags(self.0, flags));
-        }
-    }
 }
 
 /// Functions and variables.

@@ -48,7 +48,7 @@ impl ImageLayout {
     }
 
     pub fn has_slices(&self) -> bool {
-        matches!(self.shape.kind, ImageKind::D1Array | ImageKind::D2Array | ImageKind::D3)
+        self.shape.kind.has_slices()
     }
 }
 
@@ -84,9 +84,10 @@ impl ImageRequest {
             "a pitch needs a host pointer"
         );
         let row = if self.pitch[0] == 0 { width * pixel } else { self.pitch[0] };
-        let layered = matches!(shape.kind, ImageKind::D1Array | ImageKind::D2Array | ImageKind::D3);
+
         let tight = row.saturating_mul(rows);
-        let slice = if self.pitch[1] == 0 || !layered { tight } else { self.pitch[1] };
+        let slice =
+            if self.pitch[1] == 0 || !shape.kind.has_slices() { tight } else { self.pitch[1] };
         ensure!(
             row >= width * pixel
                 && row.is_multiple_of(pixel)

@@ -64,8 +64,11 @@ impl Queue {
         Ok(())
     }
 
-    pub(super) fn held_events(&self) -> Vec<Arc<Event>> {
-        self.backlog.lock().commands.iter().map(|held| held.event.clone()).collect()
+    /// Waits until each command that is held now has been issued, or has failed.
+    pub(super) fn wait_for_backlog(&self) {
+        let held: Vec<_> =
+            self.backlog.lock().commands.iter().map(|held| held.event.clone()).collect();
+        held.iter().for_each(|event| event.wait_for_issue());
     }
 
     /// Tells the thread that a held command may be ready.

@@ -164,13 +164,13 @@ impl Queue {
     }
 
     pub fn finish(&self) -> Result<()> {
-        self.held_events().iter().for_each(|event| event.wait_for_issue());
+        self.wait_for_backlog();
         self.drain()
     }
 
     /// The CUDA stream, once every command so far is in it.
     pub fn cuda_stream(&self) -> Result<usize> {
-        self.held_events().iter().for_each(|event| event.wait_for_issue());
+        self.wait_for_backlog();
         self.stream.lock().share().map_err(|cause| error!(CL_INVALID_COMMAND_QUEUE, "{cause}"))
     }
 }

@@ -5,7 +5,18 @@ use std::process::Command;
 
 const MAJOR: &str = "22";
 
-const GLUE: [&str; 2] = ["src/compiler/frontend/clang.cpp", "src/compiler/llvm/glue.cpp"];
+const GLUE: [&str; 3] = [
+    "src/compiler/frontend/clang.cpp",
+    "src/compiler/frontend/amendments.cpp",
+    "src/compiler/llvm/glue.cpp",
+];
+const GLUE_HEADER: &str = "src/compiler/frontend/amendments.h";
+
+/// The functions of clang that amendments.cpp stands in front of.
+const WRAPPED: [&str; 2] = [
+    "_ZNK5clang10ParsedAttr20diagnoseAppertainsToERNS_4SemaEPKNS_4DeclE",
+    "_ZN5clang4Sema16LookupParsedNameERNS_12LookupResultEPNS_5ScopeEPNS_12CXXScopeSpecENS_8QualTypeEbb",
+];
 
 /// The linker takes from these only what the glue reaches.
 const LLVM_COMPONENTS: &str = "nvptx native orcjit passes linker irreader bitwriter coverage \
@@ -58,6 +69,9 @@ impl Llvm {
         run(Command::new(self.tool("llvm-ar")).arg("crs").arg(&glue).args(objects));
         argument(&glue.display().to_string());
         argument(&format!("-L{}", self.query("--libdir")));
+        for symbol in WRAPPED {
+            argument(&format!("-Wl,--wrap={symbol}"));
+        }
         argument("-Wl,--start-group");
         for name in CLANG_LIBRARIES.split_whitespace() {
             argument(&format!("-l:libclang{name}.a"));
@@ -78,13 +92,14 @@ impl Llvm {
         );
     }
 
-    /// Clang's headers take a while to parse, so an object that is newer than its source is kept.
+    /// Clang's headers take a while to parse, so an object that is newer than its sources is kept.
     fn compile(&self, source: &Path, out: &Path) -> PathBuf {
         println!("cargo::rerun-if-changed={}", source.display());
+        println!("cargo::rerun-if-changed={GLUE_HEADER}");
         let name = source.file_stem().expect("a source file has a name").display();
         let object = out.join(format!("{name}-{}.o", self.query("--version")));
         let modified = |path: &Path| path.metadata().and_then(|data| data.modified()).ok();
-        if modified(&object) <= modified(source) {
+        if modified(&object) <= modified(source).max(modified(GLUE_HEADER.as_ref())) {
             run(Command::new(self.tool("clang++"))
                 .args(self.query("--cxxflags").split_whitespace())
                 .args(["-c", "-O1", "-fPIC", "-DNDEBUG", "-fvisibility=hidden", "-fno-rtti"])

@@ -45,6 +45,56 @@ TEST_AS(UNOPENED, deep_nesting) {
     refused(format("#if %s1%s\n#endif\n", repeated("(", 10 * DEPTH), repeated(")", 10 * DEPTH)), NULL, "too deeply");
 }
 
+TEST_AS(UNOPENED, long_chain_of_else_if_builds) {
+    start();
+    const char *source = kernel_with(format("%s *out = 3;", repeated("if (x) *out = 1; else ", 4000)));
+    CHECK_BUFFER(int, run(kernel_from(source, NULL), 1), 1, 3);
+}
+
+TEST_AS(UNOPENED, kernel_that_is_no_function) {
+    start();
+    const char *sources[] = {"kernel int x;", "kernel void k global int *out) {}", "void f(kernel int x) {}",
+                             "void f(void) { const kernel int x = 0; }", "kernel typedef void t(void);"};
+    for (size_t i = 0; i < COUNT(sources); i++) refused(sources[i], NULL, "only applies to functions");
+}
+
+TEST_AS(UNOPENED, mistyped_programs_build_or_get_an_error_with_a_place) {
+    start();
+    char *text = format("%s", R"(
+        typedef struct { float4 at ; int id [ 2 ] ; } Body ;
+        constant sampler_t nearest = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST ;
+        constant float weights [ ] = { 0.25f , 0.75f } ;
+        static inline float pull ( const Body * body , float4 to ) { return dot ( body -> at . xyz , to . wzy ) ; }
+        kernel __attribute__ ( ( reqd_work_group_size ( 8 , 1 , 1 ) ) )
+        void k ( global Body * restrict bodies , read_only image2d_t field , local float * sums , uint count ) {
+            size_t i = get_local_id ( 0 ) ;
+            Body own = bodies [ i ] ;
+            for ( uint j = 0 ; j < count ; j ++ )
+                sums [ i ] += weights [ j & 1 ] * pull ( & own , read_imagef ( field , nearest , ( int2 ) ( i , j ) ) ) ;
+            barrier ( CLK_LOCAL_MEM_FENCE ) ;
+            switch ( own . id [ 1 ] ) { case 1 : atomic_inc ( bodies -> id ) ; break ; default : printf ( "%f" , * sums ) ; }
+        })");
+    const char *words[400];
+    size_t count = 0, refusals = 0, rounds = scaled(200);
+    for (char *word = strtok(text, " \n"); word; word = strtok(NULL, " \n")) words[count++] = word;
+    for (size_t round = 0; round <= rounds; round++) {
+        // A word is dropped, or replaced or joined by another. The last round changes nothing.
+        size_t place = round < rounds ? random_number() % count : count, change = random_number() % 3;
+        char *source = allocate(4096), *end = source;
+        for (size_t i = 0; i < count; i++) {
+            if (i == place && change) end += sprintf(end, "%s ", words[random_number() % count]);
+            if (i != place || change == 2) end += sprintf(end, "%s ", words[i]);
+        }
+        cl_program program = program_from(source);
+        cl_int status = clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+        if (status == CL_SUCCESS) continue;
+        if (status != CL_BUILD_PROGRAM_FAILURE || round == rounds || !strstr(build_log(program), "<source>:1:"))
+            FAIL("%s gave %d: %s", source, status, build_log(program));
+        refusals++;
+    }
+    CHECK(refusals > rounds / 2);
+}
+
 TEST_AS(UNOPENED, recursion) {
     start();
     refused("int f(int n) { return n ? f(n - 1) * n : 1; } kernel void k(global int *out) { *out = f(*out); }", NULL,

@@ -35,6 +35,35 @@ TEST(lax_types) {
         })");
 }
 
+TEST(chained_comparison) { check_gives(1, "kernel void k(global int *out) { *out = 5 < *out + 9 <= 1; }"); }
+
+TEST(sampler_that_is_not_const) {
+    check_gives(1, R"(
+        sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+        float4 corner(read_only image2d_t image, const sampler_t how) { return read_imagef(image, how, (int2)0); }
+        kernel void other(read_only image2d_t image, global float4 *out) { *out = corner(image, nearest); }
+        kernel void k(global int *out) { *out = 1; })");
+}
+
+TEST(own_overloads_stand_beside_the_builtins) {
+    const char *source = R"(
+        __attribute__((overloadable)) float dot(float8 a, float8 b) { return dot(a.lo, b.lo) + dot(a.hi, b.hi); }
+        __attribute__((overloadable)) int max(int a, float b) { return 1000; }
+        kernel void k(global int *out) {
+            *out = dot((float8)1, (float8)2) + dot((float2)1, (float2)2) + max(*out, 100) + max(0, 0.0f);
+        })";
+    check_gives(1120, source);
+    need_verdigris();
+    CHECK_BUFFER(cl_int, run(kernel_from(source, "-cl-std=CLC++2021"), 1), 1, 1120);
+}
+
+TEST(own_overload_replaces_the_builtin_with_its_parameters) {
+    need_verdigris();
+    check_gives(53, R"(
+        __attribute__((overloadable)) int min(const int a, const int b) { return 50; }
+        kernel void k(global int *out) { *out = min(*out, 1) + min(3u, 4u); })");
+}
+
 TEST(long_long_has_64_bits) {
     need_verdigris();
     check_gives(8, "kernel void k(global int *out) { *out = sizeof(long long); }");

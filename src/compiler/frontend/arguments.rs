@@ -14,8 +14,9 @@ const ALWAYS: &str = "-O2 -disable-llvm-passes -disable-llvm-verifier -discard-v
 
 /// What NVIDIA's compiler lets pass, and programs therefore do.
 const LENIENCE: &str = "-Dasm=__asm__ -Wno-error=implicit-int -Wno-error=int-conversion \
-    -Wno-error=incompatible-pointer-types -Wno-opencl-unsupported-rgba -Wno-ignored-pragmas \
-    -Wno-null-character -Wno-psabi -Wno-undefined-inline -Wno-static-in-inline";
+    -Wno-error=incompatible-pointer-types -Wno-error=parentheses -Wno-opencl-unsupported-rgba \
+    -Wno-ignored-pragmas -Wno-null-character -Wno-psabi -Wno-undefined-inline \
+    -Wno-static-in-inline";
 
 /// A language to try a program in.
 #[derive(Clone, Copy)]

@@ -1,6 +1,7 @@
 // Runs clang in process. It reads files and reports through the callbacks of clang.rs.
 
-#include <clang/AST/Attr.h>
+#include "amendments.h"
+
 #include <clang/Basic/Stack.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/CodeGenAction.h>
@@ -8,6 +9,7 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -29,7 +31,7 @@ struct Job {
   const char *name;
   const char *source;
   size_t source_size;
-  size_t max_tokens, max_expression_tokens, max_stack_bytes;
+  size_t max_tokens, max_expression_tokens, max_stack_bytes, max_scopes;
   void *host;
   bool (*find)(void *host, const char *path, Found *found);
   void (*log)(void *host, const char *text, size_t size);
@@ -78,7 +80,7 @@ struct Files final : vfs::ProxyFileSystem {
 // Abandons a program before it can exhaust the stack, the memory or the user's patience.
 struct Limits final : PPCallbacks {
   Job &job;
-  const SourceManager &sources;
+  const CompilerInstance &clang;
   const char *stack_start = static_cast<char *>(__builtin_frame_address(0));
   size_t tokens = 0;
   struct Bracket {
@@ -90,9 +92,10 @@ struct Limits final : PPCallbacks {
   bool after_equals = false;
   unsigned parsed = 0;
 
-  Limits(Job &job, const SourceManager &sources) : job(job), sources(sources) {}
+  Limits(Job &job, const CompilerInstance &clang) : job(job), clang(clang) {}
 
   void stop(SourceLocation place, const char *reason) {
+    const SourceManager &sources = clang.getSourceManager();
     vg_abandon((sources.getFileLoc(place).printToString(sources) + ": " + reason).c_str());
   }
 
@@ -110,6 +113,9 @@ struct Limits final : PPCallbacks {
     spend(is_parsed ? 1 : 4, token.getLocation());
     if (!is_parsed)
       return;
+    const Scope *scope = clang.getSema().getCurScope();
+    if (scope && scope->getDepth() > job.max_scopes)
+      stop(token.getLocation(), "the statement is nested too deeply");
     bool opens_list = token.is(tok::l_brace) && (after_equals || brackets.back().is_initializer);
     after_equals = token.is(tok::equal);
     if (token.isOneOf(tok::l_brace, tok::l_paren))
@@ -136,38 +142,6 @@ struct Limits final : PPCallbacks {
   }
 };
 
-// Decides which function bodies clang emits.
-struct Definitions final : ASTConsumer {
-  // Whether nothing is linked with this program later.
-  bool is_whole;
-
-  Definitions(bool is_whole) : is_whole(is_whole) {}
-
-  bool HandleTopLevelDecl(DeclGroupRef group) override {
-    for (Decl *declaration : group) {
-      auto *function = dyn_cast<FunctionDecl>(declaration);
-      if (!function || function->getStorageClass() != SC_None)
-        continue;
-      // Clang emits no body for a plain `inline` that is also `noinline`; programs expect one.
-      if (function->isInlineSpecified())
-        function->dropAttr<NoInlineAttr>();
-      else if (is_whole && function->doesThisDeclarationHaveABody() && !function->hasAttrs())
-        emit_only_if_called(*function);
-    }
-    return true;
-  }
-
-  // Programs include large libraries and call little of them. GNU's `extern inline` is emitted on
-  // demand, and becomes internal like any other inline function.
-  static void emit_only_if_called(FunctionDecl &function) {
-    if (function.getASTContext().getLangOpts().CPlusPlus)
-      return;
-    function.addAttr(GNUInlineAttr::CreateImplicit(function.getASTContext()));
-    function.setInlineSpecified(true);
-    function.setStorageClass(SC_Extern);
-  }
-};
-
 struct Action final : EmitLLVMOnlyAction {
   Job &job;
 
@@ -176,7 +150,7 @@ struct Action final : EmitLLVMOnlyAction {
   bool BeginSourceFileAction(CompilerInstance &clang) override {
     // Clang makes OpenCL's reserved `long long` 128 bits wide; programs mean 64.
     clang.getTarget().LongLongWidth = clang.getTarget().LongLongAlign = 64;
-    auto limits = std::make_unique<Limits>(job, clang.getSourceManager());
+    auto limits = std::make_unique<Limits>(job, clang);
     Preprocessor &lexer = clang.getPreprocessor();
     lexer.setPreprocessToken(true);
     lexer.setTokenWatcher([limits = limits.get(), &lexer](const Token &token) {
@@ -188,7 +162,7 @@ struct Action final : EmitLLVMOnlyAction {
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &clang, StringRef file) override {
     std::vector<std::unique_ptr<ASTConsumer>> consumers;
-    consumers.push_back(std::make_unique<Definitions>(job.is_whole));
+    consumers.push_back(amend_declarations(job.is_whole));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(clang, file));
     return std::make_unique<MultiplexConsumer>(std::move(consumers));
   }

@@ -16,6 +16,8 @@ const MAX_TOKENS: usize = 30_000_000;
 const MAX_EXPRESSION_TOKENS: usize = 100_000;
 /// The parser's share of the stack; later phases take more for the same nesting.
 const MAX_STACK_BYTES: usize = llvm::STACK_BYTES / 16;
+/// An `if` or a loop opens two scopes, and each use of a name walks through all that are open.
+const MAX_SCOPES: usize = 12_000;
 
 #[repr(C)]
 struct Found {
@@ -31,7 +33,7 @@ struct Job<'a, 'f> {
     name: *const c_char,
     source: *const u8,
     source_size: usize,
-    limits: [usize; 3],
+    limits: [usize; 4],
     host: &'a mut Host<'f>,
     find: extern "C" fn(&mut Host, *const c_char, *mut Found) -> bool,
     log: extern "C" fn(&mut Host, *const u8, usize),
@@ -80,7 +82,7 @@ pub fn run<'c>(
         name: name.as_ptr(),
         source: source.as_ptr(),
         source_size: source.len(),
-        limits: [MAX_TOKENS, MAX_EXPRESSION_TOKENS, MAX_STACK_BYTES],
+        limits: [MAX_TOKENS, MAX_EXPRESSION_TOKENS, MAX_STACK_BYTES, MAX_SCOPES],
         host: &mut host,
         find,
         log,

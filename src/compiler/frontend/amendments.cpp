@@ -1,0 +1,108 @@
+// Where clang must treat a program otherwise than it would by itself.
+
+#include "amendments.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Sema/Lookup.h>
+#include <clang/Sema/ParsedAttr.h>
+#include <clang/Sema/SemaConsumer.h>
+
+using namespace clang;
+
+namespace {
+
+struct Declarations final : SemaConsumer {
+  bool is_whole;
+
+  Declarations(bool is_whole) : is_whole(is_whole) {}
+
+  // No sampler can be assigned to, and programs leave out the `const` that one at program scope
+  // needs.
+  void InitializeSema(Sema &sema) override {
+    sema.addImplicitTypedef("sampler_t", sema.Context.OCLSamplerTy.withConst());
+  }
+
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (Decl *declaration : group) {
+      auto *function = dyn_cast<FunctionDecl>(declaration);
+      if (!function || function->getStorageClass() != SC_None)
+        continue;
+      // Clang emits no body for a plain `inline` that is also `noinline`; programs expect one.
+      if (function->isInlineSpecified())
+        function->dropAttr<NoInlineAttr>();
+      else if (is_whole && function->doesThisDeclarationHaveABody() && !function->hasAttrs())
+        emit_only_if_called(*function);
+    }
+    return true;
+  }
+
+  // Programs include large libraries and call little of them. GNU's `extern inline` is emitted on
+  // demand, and becomes internal like any other inline function.
+  static void emit_only_if_called(FunctionDecl &function) {
+    if (function.getASTContext().getLangOpts().CPlusPlus)
+      return;
+    function.addAttr(GNUInlineAttr::CreateImplicit(function.getASTContext()));
+    function.setInlineSpecified(true);
+    function.setStorageClass(SC_Extern);
+  }
+};
+
+// Whether the program's own declaration adds to the builtins of its name, and does not hide them.
+bool is_overload(const NamedDecl *declaration) {
+  const FunctionDecl *function = declaration->getAsFunction();
+  return function && !function->isImplicit() &&
+         function->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+         (function->hasAttr<OverloadableAttr>() || function->getLangOpts().CPlusPlus);
+}
+
+bool have_same_parameters(const NamedDecl *one, const NamedDecl *other) {
+  auto parameters = [](const NamedDecl *function) {
+    return function->getAsFunction()->getType().getCanonicalType()->getAs<FunctionProtoType>();
+  };
+  return parameters(one) && parameters(other) &&
+         parameters(one)->getParamTypes() == parameters(other)->getParamTypes();
+}
+
+} // namespace
+
+std::unique_ptr<ASTConsumer> amend_declarations(bool is_whole) {
+  return std::make_unique<Declarations>(is_whole);
+}
+
+// Clang has no hook for the rest. The linker sends its calls of each WRAPPED symbol to `name`, and
+// `real_name` is the original. The build script lists the symbols too.
+#define WRAPPED(symbol, result, name, ...)                                                         \
+  result real_##name(__VA_ARGS__) asm("__real_" symbol);                                           \
+  result name(__VA_ARGS__) asm("__wrap_" symbol);                                                  \
+  result name(__VA_ARGS__)
+
+// Clang takes whatever is marked `kernel` for a function, and crashes if it is not one.
+WRAPPED("_ZNK5clang10ParsedAttr20diagnoseAppertainsToERNS_4SemaEPKNS_4DeclE", bool, applies_to,
+        const ParsedAttr &attribute, Sema &sema, const Decl *declaration) {
+  if (attribute.getKind() != ParsedAttr::AT_DeviceKernel || isa<FunctionDecl>(declaration))
+    return real_applies_to(attribute, sema, declaration);
+  sema.Diag(attribute.getLoc(), diag::err_attribute_wrong_decl_type_str)
+      << attribute << true << "functions";
+  return false;
+}
+
+// Clang declares the builtins of a name only if the program has not used it, so a `dot` for
+// `float8` would hide every other `dot`.
+WRAPPED("_ZN5clang4Sema16LookupParsedNameERNS_12LookupResultEPNS_5ScopeEPNS_12CXXScopeSpecENS_8Qual"
+        "TypeEbb",
+        bool, look_up, Sema &sema, LookupResult &found, Scope *scope, CXXScopeSpec *qualifier,
+        QualType object, bool with_builtins, bool entering) {
+  if (!real_look_up(sema, found, scope, qualifier, object, with_builtins, entering))
+    return false;
+  SmallVector<NamedDecl *> own(found.begin(), found.end());
+  if (own.empty() || found.isAmbiguous() || !llvm::all_of(own, is_overload))
+    return true;
+  LookupResult builtins(sema, found.getLookupNameInfo(), Sema::LookupOrdinaryName);
+  sema.LookupBuiltin(builtins);
+  for (NamedDecl *builtin : builtins)
+    if (llvm::none_of(own, [&](NamedDecl *one) { return have_same_parameters(one, builtin); }))
+      found.addDecl(builtin);
+  found.resolveKind();
+  return true;
+}

@@ -85,6 +85,7 @@ TEST(cxx_classes_templates_and_lambdas) {
         template <typename T, int N> struct Polynomial {
             T terms[N];
             Polynomial(T first) { for (T &term : terms) term = first++; }
+            ~Polynomial() { terms[0] = 0; }
             T operator()(T x) const {
                 T sum = 0;
                 for (T term : terms) sum = mad(sum, x, term);
@@ -97,6 +98,11 @@ TEST(cxx_classes_templates_and_lambdas) {
             out[get_global_id(0)] = twice(constructed_once(get_global_id(0)));
         })";
     CHECK_BUFFER(int, run(kernel_from(source, "-cl-std=CLC++"), 9), 9, 2 * (i * i + 2 * i + 3));
+}
+
+TEST(a_pipe_is_named_as_unsupported) {
+    need_verdigris();
+    CHECK_CONTAINS(build_error("kernel void k(read_only pipe int p) {}", "-cl-std=CL2.0"), "unsupported type 'pipe'");
 }
 
 TEST(an_undefined_function_is_named) {

@@ -67,7 +67,7 @@ pub fn separate(kernel: Value, classes: &Classes) {
         (at.is(Opcode::LLVMLoad) || at.is(Opcode::LLVMIntToPtr))
             && matches!(at.ty().space(), Some(space::GLOBAL | space::GENERIC))
     };
-    let reads_pointers = kernel.instructions().iter().any(is_stray_source);
+    let reads_pointers = call_graph::reached_instructions(kernel).iter().any(is_stray_source);
     let mut loads = Vec::new();
     for access in kernel.instructions() {
         let Some(address) = access.address() else {

@@ -4,8 +4,9 @@ use inkwell::module::Module;
 
 use crate::compiler::llvm::{Builder, ModuleExt};
 
-/// Returns the symbols of such kernels. Destructors never run, which the language allows.
+/// Returns the symbols of such kernels.
 pub fn run(module: &Module) -> Vec<String> {
+    // Destructors never run, which the language allows.
     if let Some(destructors) = module.variable("llvm.global_dtors") {
         destructors.erase();
     }

@@ -40,6 +40,8 @@ fn describe(module: &Module, kernel: Value) -> Result<KernelInfo, String> {
                 Some(space::CONSTANT) => ArgumentKind::Constant,
                 Some(space::LOCAL) => ArgumentKind::Local,
                 Some(_) => {
+                    // Clang gives only the type of a pipe's packets.
+                    let type_name = if qualifiers.contains("pipe") { "pipe" } else { &type_name };
                     return Err(format!(
                         "argument '{name}' of kernel '{}' has the unsupported type '{type_name}'",
                         kernel.name()

@@ -74,16 +74,34 @@ fn fuse(module: &Module, sum: Value) {
     {
         return;
     }
-    let is_product =
-        |&side: &usize| sum.operand(side).is(Opcode::LLVMFMul) && sum.operand(side).may_contract();
+    let products = (0..2).filter_map(|side| Some((side, product_in(sum.operand(side))?)));
     // Of two products, the one with no other use disappears when fused.
-    let best = (0..2).filter(is_product).min_by_key(|&side| sum.operand(side).is_shared());
-    let Some(side) = best else { return };
+    let best = products.min_by_key(|&(side, _)| sum.operand(side).is_shared());
+    let Some((side, product)) = best else { return };
 
     let builder = Builder::before(sum);
+    let [first, second] = [0, 1].map(|index| {
+        if sum.operand(side) == product {
+            return product.operand(index);
+        }
+        let lanes = builder.duplicate(sum.operand(side));
+        lanes.set_operand(0, product.operand(index));
+        lanes
+    });
     let signed = |value, negative: bool| if negative { builder.negate_float(value) } else { value };
-    let product = sum.operand(side);
-    let factor = signed(product.operand(0), subtracts && side == 1);
+    let first = signed(first, subtracts && side == 1);
     let addend = signed(sum.operand(1 - side), subtracts && side == 0);
-    sum.replace(builder.call(fma(), &[factor, product.operand(1), addend]));
+    sum.replace(builder.call(fma(), &[first, second, addend]));
+}
+
+/// The multiplication that `term` is, or is some lanes of, if it may be fused.
+fn product_in(term: Value) -> Option<Value> {
+    let product = if picks_lanes(term) { term.operand(0) } else { term };
+    (product.is(Opcode::LLVMFMul) && product.may_contract()).then_some(product)
+}
+
+/// Whether all of `value` comes from the vector that is its first operand.
+fn picks_lanes(value: Value) -> bool {
+    value.is(Opcode::LLVMExtractElement)
+        || value.is(Opcode::LLVMShuffleVector) && value.operand(1).is_undefined()
 }

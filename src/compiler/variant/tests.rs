@@ -111,3 +111,27 @@ fn a_pragma_unrolls_within_reason() {
     };
     assert!(products(64) >= 64 && products(100_000_000) < 64);
 }
+
+#[test]
+fn lanes_of_a_product_are_fused_into_their_sum() {
+    for (sum, fused) in [("d.x + d.y + d.z", 2), ("d.lo - d.hi", 2), ("d.x - d.x", 0)] {
+        let ptx = general(&format!(
+            "kernel void k(global float2 *out, global float4 *p) {{
+                float4 d = p[0] * p[1]; *out = {sum}; }}"
+        ));
+        assert_eq!(ptx.matches("fma.rn").count(), fused, "{ptx}");
+    }
+}
+
+#[test]
+fn a_write_through_a_stored_pointer_rules_out_the_read_only_cache() {
+    let is_cached = |write| {
+        let source = format!(
+            "__attribute__((noinline)) void set(global ulong *at) {{ {write} = 1; }}
+            kernel void k(global int *out, global int *in, global ulong *at) {{
+                set(at); out[get_global_id(0)] = in[get_global_id(0)]; }}"
+        );
+        variants(&source).swap_remove(0).1.unwrap().contains("ld.global.nc")
+    };
+    assert!(is_cached("*at") && !is_cached("*(global int *)*at"));
+}

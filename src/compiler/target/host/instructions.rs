@@ -23,9 +23,7 @@ pub fn reject_ptx(module: &Module) -> Result<(), String> {
         let is_ptx = |call: &InstructionValue| is_assembly(*call) || callee_is(*call, "llvm.nvvm.");
         if instructions_of(function).iter().any(is_ptx) {
             let name = function.get_name().to_string_lossy();
-            return Err(format!(
-                "error: '{name}' uses inline PTX, which the CPU device cannot run"
-            ));
+            return Err(format!("'{name}' uses inline PTX, which the CPU device cannot run"));
         }
     }
     module.set_inline_assembly("");

@@ -5,10 +5,11 @@ use std::process::Command;
 
 const MAJOR: &str = "22";
 
-const GLUE: [&str; 3] = [
+const GLUE: [&str; 4] = [
     "src/compiler/frontend/clang.cpp",
     "src/compiler/frontend/amendments.cpp",
     "src/compiler/llvm/glue.cpp",
+    "src/compiler/llvm/supervisor.cpp",
 ];
 const GLUE_HEADER: &str = "src/compiler/frontend/amendments.h";
 

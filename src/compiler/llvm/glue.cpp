@@ -16,7 +16,6 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/OptBisect.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/ErrorHandling.h>
@@ -97,22 +96,6 @@ GlobalVariable *retype(GlobalVariable &old, SpaceMapper &types) {
   return fresh;
 }
 
-// Two passes of the code generator tidy index arithmetic, and take quadratic time on the long
-// straight code of hashes.
-struct LongCodeGate final : OptPassGate {
-  static constexpr unsigned MAX_INSTRUCTIONS = 2500;
-  const Module *module = nullptr;
-
-  bool isEnabled() const override { return true; }
-
-  bool shouldRunPass(StringRef pass, StringRef unit) const override {
-    if (pass != "slsr" && pass != "nary-reassociate")
-      return true;
-    const Function *function = module->getFunction(unit.split('(').second.drop_back());
-    return !function || function->getInstructionCount() <= MAX_INSTRUCTIONS;
-  }
-};
-
 } // namespace
 
 // Leaves the innermost vg_guard. It returns only if this thread is not inside one.
@@ -187,13 +170,6 @@ extern "C" unsigned vg_significant_bits(Instruction *value, bool is_signed) {
   const DataLayout &layout = value->getDataLayout();
   return is_signed ? ComputeMaxSignificantBits(value, layout)
                    : computeKnownBits(value, layout).countMaxActiveBits();
-}
-
-// The module's context must not outlive this thread.
-extern "C" void vg_spare_long_code(Module *module) {
-  static thread_local LongCodeGate gate;
-  gate.module = module;
-  module->getContext().setOptPassGate(gate);
 }
 
 // Moves every pointer and variable of one address space to another.

@@ -11,7 +11,7 @@ use llvm_sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleD
 use super::{Linkage, Type, Value, list, take_string};
 
 unsafe extern "C" {
-    fn vg_spare_long_code(module: LLVMModuleRef);
+    fn vg_supervise_passes(module: LLVMModuleRef);
     fn vg_merge_address_space(module: LLVMModuleRef, from: u32, to: u32);
 }
 
@@ -153,10 +153,10 @@ pub trait ModuleExt {
         unsafe { LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(self.raw()), ty.0) as usize }
     }
 
-    /// Keeps the code generator's quadratic passes away from long functions.
-    fn spare_long_code(&self) {
+    /// Keeps LLVM's passes from what they get wrong, or take too long over.
+    fn supervise_passes(&self) {
         // SAFETY: as for `llvm!`. A context stays on the thread that made it.
-        unsafe { vg_spare_long_code(self.raw()) }
+        unsafe { vg_supervise_passes(self.raw()) }
     }
 
     /// Moves every pointer and variable of one address space to another. No handle survives it.

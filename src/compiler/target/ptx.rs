@@ -109,11 +109,12 @@ impl Machine {
         let options = PassBuilderOptions::create();
         options.set_loop_vectorization(false);
         options.set_loop_interleaving(false);
+        module.supervise_passes();
         module.run_passes(passes, &self.machine, options).map_err(|message| message.to_string())
     }
 
     pub fn emit(&self, module: &Module) -> Result<Vec<u8>, String> {
-        module.spare_long_code();
+        module.supervise_passes();
         let text = self.machine.write_to_memory_buffer(module, FileType::Assembly);
         let text = text.map_err(|message| message.to_string())?;
         let text = String::from_utf8_lossy(text.as_slice());

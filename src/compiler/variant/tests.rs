@@ -135,3 +135,12 @@ fn a_write_through_a_stored_pointer_rules_out_the_read_only_cache() {
     };
     assert!(is_cached("*at") && !is_cached("*(global int *)*at"));
 }
+
+#[test]
+fn one_index_into_elements_of_two_sizes_is_two_addresses() {
+    let ptx = general(
+        "kernel void k(global float *out, global float *in, uint n) { uint i = n & 255;
+            *out = ((global float4 *)in)[i].x - in[i]; }",
+    );
+    assert_eq!(ptx.matches("ld.global.b32").count(), 2, "{ptx}");
+}

@@ -58,6 +58,26 @@ TEST_AS(UNOPENED, kernel_that_is_no_function) {
     for (size_t i = 0; i < COUNT(sources); i++) refused(sources[i], NULL, "only applies to functions");
 }
 
+TEST_AS(UNOPENED, struct_that_contains_itself) {
+    start();
+    refused("struct s { struct s next; }; kernel void k(struct s first) {}", NULL, "incomplete type");
+    refused("struct s { struct s next[2]; }; kernel void k(struct s first) {}", NULL, "incomplete element type");
+    refused("struct s { s next; }; kernel void k(s first) {}", "-cl-std=CLC++", "incomplete type");
+}
+
+TEST_AS(UNOPENED, odd_kernels_that_clang_alone_crashes_on) {
+    start();
+    const char *heads[][2] = {
+        {"kernel void (k)(global int *out)", ""},
+        {"__attribute__((cdecl)) kernel void k(global int *out)", ""},
+        {"typedef void Kernel(global int *); kernel Kernel k; kernel void k(global int *out)", ""},
+        {"extern \"C\" kernel void (k)(global int *out)", "-cl-std=CLC++"},
+        {"#pragma clang __debug crash\nkernel void k(global int *out)", ""},
+    };
+    for (size_t head = 0; head < COUNT(heads); head++)
+        CHECK_BUFFER(int, run(kernel_from(format("%s { *out = 7; }", heads[head][0]), heads[head][1]), 1), 1, 7);
+}
+
 TEST_AS(UNOPENED, mistyped_programs_build_or_get_an_error_with_a_place) {
     start();
     char *text = format("%s", R"(

@@ -24,17 +24,35 @@ struct Declarations final : SemaConsumer {
   }
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
-    for (Decl *declaration : group) {
-      auto *function = dyn_cast<FunctionDecl>(declaration);
-      if (!function || function->getStorageClass() != SC_None)
-        continue;
-      // Clang emits no body for a plain `inline` that is also `noinline`; programs expect one.
-      if (function->isInlineSpecified())
-        function->dropAttr<NoInlineAttr>();
-      else if (is_whole && function->doesThisDeclarationHaveABody() && !function->hasAttrs())
-        emit_only_if_called(*function);
-    }
+    for (Decl *declaration : group)
+      amend(*declaration);
     return true;
+  }
+
+  void amend(Decl &declaration) {
+    if (isa<LinkageSpecDecl, NamespaceDecl>(declaration))
+      for (Decl *member : cast<DeclContext>(declaration).decls())
+        amend(*member);
+    auto *function = dyn_cast<FunctionDecl>(&declaration);
+    if (!function)
+      return;
+    if (function->hasAttr<DeviceKernelAttr>())
+      give_plain_type(*function);
+    if (function->getStorageClass() != SC_None)
+      return;
+    // Clang emits no body for a plain `inline` that is also `noinline`; programs expect one.
+    if (function->isInlineSpecified())
+      function->dropAttr<NoInlineAttr>();
+    else if (is_whole && function->doesThisDeclarationHaveABody() && !function->hasAttrs())
+      emit_only_if_called(*function);
+  }
+
+  // Clang crashes on a kernel whose type is wrapped in brackets, a typedef or an attribute, and the
+  // last two also hide that it is a kernel.
+  static void give_plain_type(FunctionDecl &kernel) {
+    auto *type = kernel.getType()->castAs<FunctionType>();
+    auto convention = type->getExtInfo().withCallingConv(CC_DeviceKernel);
+    kernel.setType(QualType(kernel.getASTContext().adjustFunctionType(type, convention), 0));
   }
 
   // Programs include large libraries and call little of them. GNU's `extern inline` is emitted on
@@ -105,4 +123,17 @@ WRAPPED("_ZN5clang4Sema16LookupParsedNameERNS_12LookupResultEPNS_5ScopeEPNS_12CX
       found.addDecl(builtin);
   found.resolveKind();
   return true;
+}
+
+// Clang reports a struct that contains itself, and then follows it without end if a kernel takes
+// it.
+WRAPPED("_ZN5clang4Sema11ActOnFieldsEPNS_5ScopeENS_14SourceLocationEPNS_4DeclEN4llvm8ArrayRefIS5_"
+        "EES3_S3_RKNS_20ParsedAttributesViewE",
+        void, finish_fields, Sema &sema, Scope *scope, SourceLocation place, Decl *record,
+        ArrayRef<Decl *> fields, SourceLocation opening, SourceLocation closing,
+        const ParsedAttributesView &attributes) {
+  for (Decl *member : fields)
+    if (auto *field = dyn_cast<FieldDecl>(member); field && field->isInvalidDecl())
+      field->setType(sema.Context.IntTy);
+  real_finish_fields(sema, scope, place, record, fields, opening, closing, attributes);
 }

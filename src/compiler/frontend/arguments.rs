@@ -10,8 +10,8 @@ use crate::compiler::target::ptx;
 const ALWAYS: &str = "-O2 -disable-llvm-passes -disable-llvm-verifier -discard-value-names \
     -no-enable-noundef-analysis -cl-kernel-arg-info -finclude-default-header \
     -fdeclare-opencl-builtins -nostdsysteminc -nobuiltininc -ffp-contract=fast-honor-pragmas \
-    -fc++-static-destructors=none -ferror-limit 20 -fno-spell-checking -D__OPENCL_VERSION__=300 \
-    -D__IMAGE_SUPPORT__=1 -I .";
+    -fc++-static-destructors=none -disable-pragma-debug-crash -ferror-limit 20 \
+    -fno-spell-checking -D__OPENCL_VERSION__=300 -D__IMAGE_SUPPORT__=1 -I .";
 
 /// What NVIDIA's compiler lets pass, and programs therefore do.
 const LENIENCE: &str = "-Dasm=__asm__ -Wno-error=implicit-int -Wno-error=int-conversion \

@@ -65,6 +65,11 @@ TEST_AS(UNOPENED, struct_that_contains_itself) {
     refused("struct s { s next; }; kernel void k(s first) {}", "-cl-std=CLC++", "incomplete type");
 }
 
+TEST_AS(UNOPENED, sampler_with_two_values) {
+    start();
+    refused("sampler_t s(CLK_ADDRESS_CLAMP, CLK_FILTER_LINEAR);", "-cl-std=CLC++", "excess elements");
+}
+
 TEST_AS(UNOPENED, odd_kernels_that_clang_alone_crashes_on) {
     start();
     const char *heads[][2] = {

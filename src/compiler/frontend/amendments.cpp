@@ -4,6 +4,7 @@
 
 #include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticSema.h>
+#include <clang/Sema/Initialization.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/ParsedAttr.h>
 #include <clang/Sema/SemaConsumer.h>
@@ -136,4 +137,18 @@ WRAPPED("_ZN5clang4Sema11ActOnFieldsEPNS_5ScopeENS_14SourceLocationEPNS_4DeclEN4
     if (auto *field = dyn_cast<FieldDecl>(member); field && field->isInvalidDecl())
       field->setType(sema.Context.IntTy);
   real_finish_fields(sema, scope, place, record, fields, opening, closing, attributes);
+}
+
+// Clang crashes on a sampler that is given several values, as in C++'s `sampler_t s(a, b)`.
+WRAPPED("_ZN5clang22InitializationSequenceC1ERNS_4SemaERKNS_17InitializedEntityERKNS_"
+        "18InitializationKindEN4llvm15MutableArrayRefIPNS_4ExprEEEbb",
+        void, plan_initialization, InitializationSequence &plan, Sema &sema,
+        const InitializedEntity &entity, const InitializationKind &kind, MultiExprArg values,
+        bool is_in_list, bool refuses_unavailable) {
+  if (values.size() > 1 && entity.getType()->isSamplerT()) {
+    const unsigned scalar = 2;
+    sema.Diag(values[1]->getExprLoc(), diag::err_excess_initializers) << scalar;
+    values = values.take_front();
+  }
+  real_plan_initialization(plan, sema, entity, kind, values, is_in_list, refuses_unavailable);
 }

@@ -14,11 +14,12 @@ const GLUE: [&str; 4] = [
 const GLUE_HEADER: &str = "src/compiler/frontend/amendments.h";
 
 /// The functions of clang that amendments.cpp stands in front of.
-const WRAPPED: [&str; 4] = [
+const WRAPPED: [&str; 5] = [
     "_ZNK5clang10ParsedAttr20diagnoseAppertainsToERNS_4SemaEPKNS_4DeclE",
     "_ZN5clang4Sema16LookupParsedNameERNS_12LookupResultEPNS_5ScopeEPNS_12CXXScopeSpecENS_8QualTypeEbb",
     "_ZN5clang4Sema11ActOnFieldsEPNS_5ScopeENS_14SourceLocationEPNS_4DeclEN4llvm8ArrayRefIS5_EES3_S3_RKNS_20ParsedAttributesViewE",
     "_ZN5clang22InitializationSequenceC1ERNS_4SemaERKNS_17InitializedEntityERKNS_18InitializationKindEN4llvm15MutableArrayRefIPNS_4ExprEEEbb",
+    "_ZN5clang4Sema21ActOnPragmaFPContractENS_14SourceLocationENS_15LangOptionsBase10FPModeKindE",
 ];
 
 /// The linker takes from these only what the glue reaches.

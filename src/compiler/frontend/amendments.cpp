@@ -152,3 +152,10 @@ WRAPPED("_ZN5clang22InitializationSequenceC1ERNS_4SemaERKNS_17InitializedEntityE
   }
   real_plan_initialization(plan, sema, entity, kind, values, is_in_list, refuses_unavailable);
 }
+
+// `FP_CONTRACT ON` asks for OpenCL's default, and clang would stop fusing across statements.
+WRAPPED(
+    "_ZN5clang4Sema21ActOnPragmaFPContractENS_14SourceLocationENS_15LangOptionsBase10FPModeKindE",
+    void, set_contraction, Sema &sema, SourceLocation place, LangOptions::FPModeKind mode) {
+  real_set_contraction(sema, place, mode == LangOptions::FPM_On ? LangOptions::FPM_Fast : mode);
+}

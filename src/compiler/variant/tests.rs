@@ -124,6 +124,17 @@ fn lanes_of_a_product_are_fused_into_their_sum() {
 }
 
 #[test]
+fn only_switching_contraction_off_stops_fusing_across_statements() {
+    for (switch, is_fused) in [("ON", true), ("DEFAULT", true), ("OFF", false)] {
+        let ptx = general(&format!(
+            "#pragma OPENCL FP_CONTRACT {switch}
+            kernel void k(global float *p) {{ float t = p[1] * p[2]; *p = t + p[3]; }}"
+        ));
+        assert_eq!(ptx.contains("fma.rn"), is_fused, "{ptx}");
+    }
+}
+
+#[test]
 fn a_write_through_a_stored_pointer_rules_out_the_read_only_cache() {
     let is_cached = |write| {
         let source = format!(

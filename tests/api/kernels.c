@@ -342,3 +342,16 @@ TEST(clone_keeps_arguments) {
     OK(clEnqueueTask(queue, k, 0, NULL, NULL));
     CHECK_BUFFER(cl_int, out, 2, 1 + i);
 }
+
+TEST(one_index_into_elements_of_two_sizes) {
+    cl_kernel k = kernel_from(R"(
+        kernel void k(global int *out, global const int *in, uint step) {
+            uint i = (get_global_id(0) * step) & 255;
+            out[i] = ((global const int4 *)in)[i].x - in[i];
+        })",
+                              NULL);
+    cl_mem out = zeros(1024);
+    ARGS(k, out, upload(iota(1024), 4096), 1u);
+    launch(k, 256, 64);
+    CHECK_BUFFER(cl_int, out, 256, 3 * i);
+}

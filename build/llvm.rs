@@ -13,15 +13,6 @@ const GLUE: [&str; 4] = [
 ];
 const GLUE_HEADER: &str = "src/compiler/frontend/amendments.h";
 
-/// The functions of clang that amendments.cpp stands in front of.
-const WRAPPED: [&str; 5] = [
-    "_ZNK5clang10ParsedAttr20diagnoseAppertainsToERNS_4SemaEPKNS_4DeclE",
-    "_ZN5clang4Sema16LookupParsedNameERNS_12LookupResultEPNS_5ScopeEPNS_12CXXScopeSpecENS_8QualTypeEbb",
-    "_ZN5clang4Sema11ActOnFieldsEPNS_5ScopeENS_14SourceLocationEPNS_4DeclEN4llvm8ArrayRefIS5_EES3_S3_RKNS_20ParsedAttributesViewE",
-    "_ZN5clang22InitializationSequenceC1ERNS_4SemaERKNS_17InitializedEntityERKNS_18InitializationKindEN4llvm15MutableArrayRefIPNS_4ExprEEEbb",
-    "_ZN5clang4Sema21ActOnPragmaFPContractENS_14SourceLocationENS_15LangOptionsBase10FPModeKindE",
-];
-
 /// The linker takes from these only what the glue reaches.
 const LLVM_COMPONENTS: &str = "nvptx native orcjit passes linker irreader bitwriter coverage \
     frontenddriver frontendhlsl frontendopenmp lto option plugins windowsdriver";
@@ -73,7 +64,9 @@ impl Llvm {
         run(Command::new(self.tool("llvm-ar")).arg("crs").arg(&glue).args(objects));
         argument(&glue.display().to_string());
         argument(&format!("-L{}", self.query("--libdir")));
-        for symbol in WRAPPED {
+        // The glue stands in front of each function of clang for which it defines a wrapper.
+        let defined = run(Command::new(self.tool("llvm-nm")).args(["-U", "-j"]).arg(&glue));
+        for symbol in defined.lines().filter_map(|name| name.strip_prefix("__wrap_")) {
             argument(&format!("-Wl,--wrap={symbol}"));
         }
         argument("-Wl,--start-group");

@@ -90,7 +90,7 @@ std::unique_ptr<ASTConsumer> amend_declarations(bool is_whole) {
 }
 
 // Clang has no hook for the rest. The linker sends its calls of each WRAPPED symbol to `name`, and
-// `real_name` is the original. The build script lists the symbols too.
+// `real_name` is the original.
 #define WRAPPED(symbol, result, name, ...)                                                         \
   result real_##name(__VA_ARGS__) asm("__real_" symbol);                                           \
   result name(__VA_ARGS__) asm("__wrap_" symbol);                                                  \
@@ -114,9 +114,9 @@ WRAPPED("_ZN5clang4Sema16LookupParsedNameERNS_12LookupResultEPNS_5ScopeEPNS_12CX
         QualType object, bool with_builtins, bool entering) {
   if (!real_look_up(sema, found, scope, qualifier, object, with_builtins, entering))
     return false;
-  SmallVector<NamedDecl *> own(found.begin(), found.end());
-  if (own.empty() || found.isAmbiguous() || !llvm::all_of(own, is_overload))
+  if (found.empty() || found.isAmbiguous() || !llvm::all_of(found, is_overload))
     return true;
+  SmallVector<NamedDecl *> own(found.begin(), found.end());
   LookupResult builtins(sema, found.getLookupNameInfo(), Sema::LookupOrdinaryName);
   sema.LookupBuiltin(builtins);
   for (NamedDecl *builtin : builtins)

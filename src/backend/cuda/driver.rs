@@ -64,7 +64,8 @@ pub fn start() -> Result<u32> {
     static VERSION: Lazy<Result<u32>> = Lazy::new(|| {
         // SAFETY: libcuda's initialisers are safe to run, and it is loaded before it is called.
         unsafe {
-            if !is_culib_present() {
+            // The handle is kept: `cudarc`'s own check unloads the library, which then loads twice.
+            if libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY).is_null() {
                 return Err(failure(
                     "libcuda is not installed; it comes with NVIDIA's display driver",
                 ));

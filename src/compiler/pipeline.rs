@@ -143,10 +143,12 @@ pub fn optimize(
         addresses::relate(module);
         machine.run(module, WIDEN)?;
         wide_products::keep_narrow(module);
+        sums::move_to_multiplier(module);
     }
     if !unsafe_math {
         folding::hide_from_approximations(module);
     }
+    divisions::expand(module);
     sign_bits::keep_exact(module);
     double_literals::pool(module);
     Ok(())

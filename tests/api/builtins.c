@@ -110,7 +110,7 @@ TEST(float_functions_agree_with_double) {
     } cases[] = {
         {"acos(x)", 4},       {"acospi(x)", 5},   {"asin(x)", 4},     {"asinpi(x)", 5},    {"erf(x)", 16},
         {"expm1(x)", 3},      {"log1p(x)", 2},    {"tanpi(x)", 6},    {"tgamma(x)", 16},   {"atan2(y, x)", 6},
-        {"atan2pi(y, x)", 6}, {"hypot(x, y)", 4}, {"pown(x, n)", 16}, {"rootn(x, n)", 16},
+        {"atan2pi(y, x)", 6}, {"hypot(x, y)", 4}, {"pown(x, n)", 16}, {"rootn(x, n)", 16}, {"x / y", 2.5f},
     };
     const char *source = R"(
         float approximate(float x, float y, int n) { return %s; }

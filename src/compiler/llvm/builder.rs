@@ -45,6 +45,15 @@ impl Builder {
         Value(llvm!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
     }
 
+    pub fn compare_floats(
+        &self,
+        predicate: llvm_sys::LLVMRealPredicate,
+        left: Value,
+        right: Value,
+    ) -> Value {
+        Value(llvm!(LLVMBuildFCmp(self.0, predicate, left.0, right.0, UNNAMED)))
+    }
+
     pub fn jump(&self, to: Block) {
         llvm!(LLVMBuildBr(self.0, to.0));
     }

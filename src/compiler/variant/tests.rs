@@ -73,8 +73,8 @@ fn work_items_that_may_wait_for_each_other_are_not_merged() {
 fn the_assembler_cannot_fold_an_approximation() {
     let source = "kernel void k(global float *p, int n) { p[get_global_id(0)] /= n - 1; }";
     let ptx = variants(source).swap_remove(0).1.unwrap();
-    let division = ptx.lines().find(|line| line.contains("div.full")).unwrap();
-    assert!(ptx.contains("ld.const") && !division.contains("0f"), "{ptx}");
+    let reciprocal = ptx.lines().find(|line| line.contains("rcp.approx")).unwrap();
+    assert!(ptx.contains("ld.const") && !reciprocal.contains("0f"), "{ptx}");
 }
 
 #[test]
@@ -154,4 +154,18 @@ fn one_index_into_elements_of_two_sizes_is_two_addresses() {
             *out = ((global float4 *)in)[i].x - in[i]; }",
     );
     assert_eq!(ptx.matches("ld.global.b32").count(), 2, "{ptx}");
+}
+
+#[test]
+fn sums_go_to_the_multiplier_only_among_bit_operations() {
+    let moved = |step| {
+        let source = format!(
+            "kernel void k(global uint *p) {{ uint a = p[0], b = p[1], c = p[2];
+                for (int i = 0; i < 32; i++) {{ uint next = {step}; a = b; b = c; c = next; }}
+                p[get_global_id(0)] = c; }}"
+        );
+        general(&source).matches("mad.lo.u32").count()
+    };
+    assert!(moved("rotate(a + (b ^ c) + c, 7u)") >= 32);
+    assert_eq!(moved("a + b * c + c"), 0);
 }

@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::specialize::Specializer;
 use super::{Device, Result};
-use crate::abi::{Artifact, AssemblyOptions, KernelInfo, Target};
-use crate::backend::{self, Assembly, Function, Module, Resources};
-use crate::compiler::cache;
+use crate::abi::{Artifact, KernelInfo};
+use crate::backend::{self, Function, Module, Resources};
 use crate::process;
 
 pub struct Executable {
@@ -30,20 +27,11 @@ pub struct Entry {
 impl Executable {
     /// Adds what the assembler says to `log`.
     pub(super) fn load(device: &Device, artifact: Artifact, log: &mut String) -> Result<Self> {
-        let assemble = |module: &Vec<u8>| assemble(device, module, &artifact.assembly);
-        let assemblies: Vec<_> = match (artifact.modules.len() > 1).then(process::workers).flatten()
-        {
-            Some(workers) => {
-                workers.install(|| artifact.modules.par_iter().map(assemble).collect())
-            }
-            None => artifact.modules.iter().map(assemble).collect(),
-        };
-        let mut modules = Vec::new();
-        for assembly in assemblies {
-            let assembly = assembly?;
-            log.push_str(&assembly.log);
-            modules.push(device.with_room(|| device.backend.load(&assembly.code))?);
-        }
+        let load =
+            |code: &Vec<u8>| device.with_room(|| device.backend.load(code, &artifact.assembly));
+        let modules = process::map_on_workers(&artifact.modules, load);
+        let modules = modules.into_iter().collect::<Result<Vec<_>>>()?;
+        log.extend(modules.iter().map(|module| module.report()));
         for symbol in &artifact.initializers {
             initialize(device, &*modules[0], symbol)?;
         }
@@ -52,7 +40,7 @@ impl Executable {
             let function = modules[info.module].function(info)?;
             let (resources, specializer) =
                 (function.resources(), Specializer::new(&artifact, index));
-            let advised_group_size = advised_group_size(device, info, resources.max_group_size);
+            let advised_group_size = advised_group_size(device, info, resources);
             Ok(Arc::new(Entry {
                 info: info.clone(),
                 resources,
@@ -66,31 +54,15 @@ impl Executable {
     }
 }
 
-/// Many programs take this for their local size. Where registers set the `limit`, one such group would
-/// leave much of a multiprocessor idle, so it is no more than NVIDIA's driver reports. A launch may
-/// still go up to the limit.
-fn advised_group_size(device: &Device, kernel: &KernelInfo, limit: usize) -> usize {
-    let is_by_registers =
-        limit < device.info().max_group_size && kernel.required_local_size.is_none();
-    if is_by_registers { limit.min(256) } else { limit }
-}
-
-/// Machine code for a module, from the disk cache if it is there.
-fn assemble(device: &Device, module: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
-    let info = device.info();
-    let (Target::Cuda { .. }, Some(gpu), false) = (info.target, &info.gpu, options.verbose) else {
-        return Ok(device.backend.assemble(module, options)?);
-    };
-    let circumstances = format!("cubin {:?} {} {options:?}", info.target, gpu.driver_version);
-    let key = cache::Key::new(&[circumstances.as_bytes(), module]);
-    if let Some(code) = cache::get(&key) {
-        return Ok(Assembly { code, log: String::new() });
-    }
-    let assembly = device.backend.assemble(module, options)?;
-    if assembly.log.is_empty() {
-        cache::put(&key, &assembly.code);
-    }
-    Ok(assembly)
+/// Many programs take this for their local size. Where a multiprocessor has registers for only one
+/// of the largest groups, much of it would idle, so this is no more than NVIDIA's driver reports. A
+/// launch may still go up to the kernel's limit.
+fn advised_group_size(device: &Device, kernel: &KernelInfo, resources: Resources) -> usize {
+    let (info, limit) = (device.info(), resources.max_group_size);
+    let is_crowded = info.gpu.as_ref().is_some_and(|gpu| {
+        2 * info.max_group_size * resources.registers > gpu.registers_per_block as usize
+    });
+    if is_crowded && kernel.required_local_size.is_none() { limit.min(256) } else { limit }
 }
 
 /// Runs a constructor of program-scope variables.

@@ -124,6 +124,13 @@ TEST(nvidia_build_options) {
     if (is_verdigris()) CHECK_CONTAINS(build_log(INFO(cl_program, clGetKernelInfo, k, CL_KERNEL_PROGRAM)), "registers");
 }
 
+TEST(cached_build_has_the_assemblers_report_too) {
+    need_gpu();
+    need_verdigris();
+    for (int i = 0; i < 2; i++)
+        CHECK_CONTAINS(build_log(build("kernel void k(global int *out) { *out = 3; }", "-cl-nv-verbose")), "registers");
+}
+
 TEST(debug_information) {
     const char *source =
         "int twice(int x) { return 2 * x; } kernel void k(global int *out) { *out = twice(*out + 1); }";

@@ -102,7 +102,7 @@ static cl_int workload(void) {
     if (!e) first = clCreateCommandQueue(c, device, 0, &e);
     if (!e) second = clCreateCommandQueue(c, device, CL_QUEUE_PROFILING_ENABLE, &e);
     if (!e) program = clCreateProgramWithSource(c, 1, &source, NULL, &e);
-    if (!e) e = clBuildProgram(program, 0, NULL, "-cl-nv-verbose", NULL, NULL);
+    if (!e) e = clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
     if (!e) k = clCreateKernel(program, "k", &e);
     if (!e) data = clCreateBuffer(c, 0, sizeof host, NULL, &e);
     if (!e) pinned = clCreateBuffer(c, CL_MEM_ALLOC_HOST_PTR, sizeof host, NULL, &e);
@@ -126,14 +126,7 @@ static cl_int workload(void) {
 }
 
 // Fails the first, the middle and the last call of each function in turn.
-TEST_AS(UNOPENED, failed_cuda_call_is_an_error_and_leaks_nothing) {
-    injecting = true;
-    setenv("VERDIGRIS_POOL", "0", 1);
-    open_device();
-    need_gpu();
-    need_verdigris();
-    for (int i = 0; i < 3; i++) OK(workload());
-    Usage before = current_usage();
+static void fail_each_function(void) {
     int errors = 0;
     for (int n = 0; n < function_count; n++) {
         functions[n].calls = 0;
@@ -150,5 +143,17 @@ TEST_AS(UNOPENED, failed_cuda_call_is_an_error_and_leaks_nothing) {
     }
     OK(workload());
     CHECK(errors > 20);
+}
+
+TEST_AS(UNOPENED, failed_cuda_call_is_an_error_and_leaks_nothing) {
+    injecting = true;
+    setenv("VERDIGRIS_POOL", "0", 1);
+    open_device();
+    need_gpu();
+    need_verdigris();
+    // CUDA keeps what it sets up on the first use of each feature, so only the second round must be flat.
+    fail_each_function();
+    Usage before = current_usage();
+    fail_each_function();
     check_usage_is_flat(before);
 }

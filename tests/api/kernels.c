@@ -355,3 +355,50 @@ TEST(one_index_into_elements_of_two_sizes) {
     launch(k, 256, 64);
     CHECK_BUFFER(cl_int, out, 256, 3 * i);
 }
+
+// The compiler moves sums to the multiplier where bit operations abound.
+TEST(hash_of_scalars_and_vectors) {
+    cl_program program = build(R"(
+        #define MIX(T) kernel void mix_##T(global T *data) { \
+            T a = data[get_global_id(0)], b = ~a, c = 7 * a; \
+            _Pragma("unroll") for (uint i = 0; i < 40; i++) { \
+                T next = rotate(a + (b ^ c) + c + i, (T)7) ^ b >> 3; \
+                a = b, b = c, c = next; \
+            } \
+            data[get_global_id(0)] = a + b + c; \
+        }
+        MIX(uint) MIX(uint4))",
+                               NULL);
+    cl_uint expected[256];
+    for (cl_uint item = 0; item < 256; item++) {
+        cl_uint a = item, b = ~a, c = 7 * a;
+        for (cl_uint i = 0; i < 40; i++) {
+            cl_uint sum = a + (b ^ c) + c + i, next = (sum << 7 | sum >> 25) ^ b >> 3;
+            a = b, b = c, c = next;
+        }
+        expected[item] = a + b + c;
+    }
+    for (int lanes = 1; lanes <= 4; lanes *= 4) {
+        cl_kernel k = MAKE(clCreateKernel, program, lanes == 1 ? "mix_uint" : "mix_uint4");
+        cl_mem data = upload(iota(256), 1024);
+        ARGS(k, data);
+        launch(k, 256 / lanes, 0);
+        CHECK_BUFFER(cl_uint, data, 256, expected[i]);
+    }
+}
+
+TEST(kernel_with_many_registers_advises_a_small_group) {
+    need_gpu();
+    need_verdigris();
+    const char *source = R"(
+        kernel void k(global volatile int *data) {
+            int held[N];
+            for (int i = 0; i < N; i++) held[i] = data[i];
+            for (int i = 0; i < N; i++) data[i] = held[N - 1 - i];
+        })";
+    cl_kernel light = kernel_from(source, "-DN=2"), heavy = kernel_from(source, "-DN=40");
+    CHECK_EQ(INFO(size_t, clGetKernelWorkGroupInfo, light, device, CL_KERNEL_WORK_GROUP_SIZE), 1024);
+    CHECK_EQ(INFO(size_t, clGetKernelWorkGroupInfo, heavy, device, CL_KERNEL_WORK_GROUP_SIZE), 256);
+    ARGS(heavy, zeros(160));
+    launch(heavy, 1024, 1024);
+}

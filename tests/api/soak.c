@@ -62,6 +62,8 @@ static void context_with_a_new_program(void) {
 
 TEST_AS(UNOPENED, contexts_and_programs) {
     setenv("VERDIGRIS_CACHE_DIR", scratch_folder(), 1);
+    // CUDA's assembler takes 2 MiB when it first runs, which a hit in its own cache would put off.
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
     open_device();
     check_flat(context_with_a_new_program, 20, scaled(20));
 }

@@ -27,8 +27,7 @@ pub use driver::count;
 use driver::{Current, Raw};
 
 use super::{
-    Address, Allocation, Assembly, Device, DeviceInfo, Function, Image, Module, Placement, Result,
-    Stream,
+    Address, Allocation, Device, DeviceInfo, Function, Image, Module, Placement, Result, Stream,
 };
 use crate::abi::{AssemblyOptions, ImageShape};
 
@@ -88,12 +87,8 @@ impl Device for Cuda {
         Ok(Box::new(image::CudaImage::new(&self.0, shape, buffer)?))
     }
 
-    fn assemble(&self, module: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
-        module::assemble(&self.0, module, options)
-    }
-
-    fn load(&self, code: &[u8]) -> Result<Box<dyn Module>> {
-        Ok(Box::new(module::load(&self.0, code)?))
+    fn load(&self, ptx: &[u8], options: &AssemblyOptions) -> Result<Box<dyn Module>> {
+        Ok(Box::new(module::load(&self.0, ptx, options)?))
     }
 
     fn create_stream(&self) -> Result<Box<dyn Stream>> {

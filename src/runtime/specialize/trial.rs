@@ -14,9 +14,11 @@ const PRECISION: f64 = 0.01;
 const HOPELESS_NOISE: f64 = 0.1;
 
 /// The first candidate is the plainest variant. It wins where measuring cannot tell, and another must
-/// beat it by this factor, since a trial is not quite like the launches that follow.
+/// beat it by a margin, since a trial is not quite like the launches that follow.
 const FAVORITE: usize = 0;
 const MARGIN: f64 = 0.985;
+/// Short launches run differently when they are timed one by one, and between other candidates.
+const MARGIN_WHERE_UNSTEADY: f64 = 0.97;
 /// Where launches are long and alike, a first time this much behind is the last.
 const FAR_BEHIND: f64 = 1.25;
 
@@ -97,7 +99,8 @@ impl Trial {
         // Among several equal candidates, one is usually ahead by about this much.
         let luck = self.noise().min(HOPELESS_NOISE)
             * (4.0 / self.entrants[FAVORITE].counted().len().max(1) as f64).sqrt();
-        let handicap = |index| if index == FAVORITE { MARGIN - luck } else { 1.0 };
+        let margin = if self.is_steady { MARGIN } else { MARGIN_WHERE_UNSTEADY };
+        let handicap = |index| if index == FAVORITE { margin - luck } else { 1.0 };
         let means = self
             .running()
             .filter_map(|(index, entrant)| Some((index, entrant.mean()? * handicap(index))));

@@ -147,20 +147,6 @@ pub fn workers() -> Option<&'static ThreadPool> {
     POOL.as_ref()
 }
 
-/// Does a job for each item on the [`workers`]. Jobs start in the order in which they were asked for.
-pub fn map_on_workers<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let Some(workers) = (items.len() > 1).then(workers).flatten() else {
-        return items.iter().map(job).collect();
-    };
-    let (job, mut results) = (&job, Vec::from_iter(items.iter().map(|_| None)));
-    workers.in_place_scope_fifo(|scope| {
-        for (item, result) in items.iter().zip(&mut results) {
-            scope.spawn_fifo(move |_| *result = Some(job(item)));
-        }
-    });
-    results.into_iter().flatten().collect()
-}
-
 /// Threads that help a caller with a large copy. They are apart from [`workers`], so that no copy
 /// waits for a build.
 pub fn copiers() -> Option<&'static ThreadPool> {

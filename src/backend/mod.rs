@@ -57,8 +57,10 @@ pub trait Device: Any + Send + Sync {
     /// `buffer` is the storage of a 1D buffer image, and `None` for every other kind.
     fn create_image(&self, shape: ImageShape, buffer: Option<Address>) -> Result<Box<dyn Image>>;
 
-    /// Loads one of an artifact's modules. On a GPU that includes assembling it, which may take long.
-    fn load(&self, module: &[u8], options: &AssemblyOptions) -> Result<Box<dyn Module>>;
+    /// Turns one of an artifact's modules into what [`Device::load`] takes.
+    fn assemble(&self, module: &[u8], options: &AssemblyOptions) -> Result<Assembly>;
+
+    fn load(&self, code: &[u8]) -> Result<Box<dyn Module>>;
 
     fn create_stream(&self) -> Result<Box<dyn Stream>>;
 
@@ -89,6 +91,12 @@ pub enum Placement {
     Shared,
 }
 
+pub struct Assembly {
+    pub code: Vec<u8>,
+    /// Empty unless there is something to say, or the options ask for a report.
+    pub log: String,
+}
+
 /// Dropping it frees the memory.
 pub trait Allocation: Send + Sync {
     fn address(&self) -> Address;
@@ -103,11 +111,6 @@ pub trait Image: Any + Send + Sync {
 }
 
 pub trait Module: Send + Sync {
-    /// The assembler's report, if the options asked for one.
-    fn report(&self) -> String {
-        String::new()
-    }
-
     /// The function keeps its module loaded.
     fn function(&self, kernel: &KernelInfo) -> Result<Arc<dyn Function>>;
 }

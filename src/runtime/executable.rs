@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::specialize::Specializer;
 use super::{Device, Result};
-use crate::abi::{Artifact, KernelInfo};
-use crate::backend::{self, Function, Module, Resources};
+use crate::abi::{Artifact, AssemblyOptions, KernelInfo, Target};
+use crate::backend::{self, Assembly, Function, Module, Resources};
+use crate::compiler::cache;
 use crate::process;
 
 pub struct Executable {
@@ -27,11 +30,20 @@ pub struct Entry {
 impl Executable {
     /// Adds what the assembler says to `log`.
     pub(super) fn load(device: &Device, artifact: Artifact, log: &mut String) -> Result<Self> {
-        let load =
-            |code: &Vec<u8>| device.with_room(|| device.backend.load(code, &artifact.assembly));
-        let modules = process::map_on_workers(&artifact.modules, load);
-        let modules = modules.into_iter().collect::<Result<Vec<_>>>()?;
-        log.extend(modules.iter().map(|module| module.report()));
+        let assemble = |module: &Vec<u8>| assemble(device, module, &artifact.assembly);
+        let assemblies: Vec<_> = match (artifact.modules.len() > 1).then(process::workers).flatten()
+        {
+            Some(workers) => {
+                workers.install(|| artifact.modules.par_iter().map(assemble).collect())
+            }
+            None => artifact.modules.iter().map(assemble).collect(),
+        };
+        let mut modules = Vec::new();
+        for assembly in assemblies {
+            let assembly = assembly?;
+            log.push_str(&assembly.log);
+            modules.push(device.with_room(|| device.backend.load(&assembly.code))?);
+        }
         for symbol in &artifact.initializers {
             initialize(device, &*modules[0], symbol)?;
         }
@@ -63,6 +75,24 @@ fn advised_group_size(device: &Device, kernel: &KernelInfo, resources: Resources
         2 * info.max_group_size * resources.registers > gpu.registers_per_block as usize
     });
     if is_crowded && kernel.required_local_size.is_none() { limit.min(256) } else { limit }
+}
+
+/// Machine code for a module, from the disk cache if it is there.
+fn assemble(device: &Device, module: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
+    let info = device.info();
+    let (Target::Cuda { .. }, Some(gpu), false) = (info.target, &info.gpu, options.verbose) else {
+        return Ok(device.backend.assemble(module, options)?);
+    };
+    let circumstances = format!("cubin {:?} {} {options:?}", info.target, gpu.driver_version);
+    let key = cache::Key::new(&[circumstances.as_bytes(), module]);
+    if let Some(code) = cache::get(&key) {
+        return Ok(Assembly { code, log: String::new() });
+    }
+    let assembly = device.backend.assemble(module, options)?;
+    if assembly.log.is_empty() {
+        cache::put(&key, &assembly.code);
+    }
+    Ok(assembly)
 }
 
 /// Runs a constructor of program-scope variables.

@@ -102,7 +102,7 @@ static cl_int workload(void) {
     if (!e) first = clCreateCommandQueue(c, device, 0, &e);
     if (!e) second = clCreateCommandQueue(c, device, CL_QUEUE_PROFILING_ENABLE, &e);
     if (!e) program = clCreateProgramWithSource(c, 1, &source, NULL, &e);
-    if (!e) e = clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+    if (!e) e = clBuildProgram(program, 0, NULL, "-cl-nv-verbose", NULL, NULL);
     if (!e) k = clCreateKernel(program, "k", &e);
     if (!e) data = clCreateBuffer(c, 0, sizeof host, NULL, &e);
     if (!e) pinned = clCreateBuffer(c, CL_MEM_ALLOC_HOST_PTR, sizeof host, NULL, &e);

@@ -33,7 +33,7 @@ QUICK_ARGUMENTS = {
     "bruteforce": ["-[1024]"],
     "conversions": ["-[4096]"],
     "half": ["-[4096]"],
-    "c11_atomics": ["-noGlobalVariables", "-noGenericAddressSpace", "-internalIterations", "100"],
+    "c11_atomics": ["-noGlobalVariables", "-noGenericAddressSpace", "-internalIterations", "100", "-continueOnError"],
 }
 
 FLOATS = ["half", "float", "double"]

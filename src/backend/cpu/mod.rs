@@ -15,8 +15,8 @@ mod warp;
 use std::sync::Arc;
 
 use super::{
-    Address, Allocation, Device, DeviceInfo, Error, ErrorKind, Image, Module, Placement, Result,
-    Stream,
+    Address, Allocation, Assembly, Device, DeviceInfo, Error, ErrorKind, Image, Module, Placement,
+    Result, Stream,
 };
 use crate::abi::{AssemblyOptions, ImageShape, Target};
 
@@ -76,8 +76,12 @@ impl Device for CpuDevice {
         Ok(Box::new(memory::PackedImage::new(&self.heap, shape, buffer)?))
     }
 
-    fn load(&self, object: &[u8], _options: &AssemblyOptions) -> Result<Box<dyn Module>> {
-        Ok(Box::new(jit::load(object)?))
+    fn assemble(&self, module: &[u8], _options: &AssemblyOptions) -> Result<Assembly> {
+        Ok(Assembly { code: module.to_vec(), log: String::new() })
+    }
+
+    fn load(&self, code: &[u8]) -> Result<Box<dyn Module>> {
+        Ok(Box::new(jit::load(code)?))
     }
 
     fn create_stream(&self) -> Result<Box<dyn Stream>> {

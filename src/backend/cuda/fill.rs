@@ -8,7 +8,7 @@ use super::stream::RawStream;
 use crate::abi::KernelInfo;
 use crate::backend::{Address, Launch, Module, Result};
 
-const KERNEL: &[u8] = include_bytes!("fill.ptx");
+const KERNEL: &str = concat!(include_str!("fill.ptx"), "\0");
 const PATTERN_BYTES: usize = 128;
 const BLOCK: u32 = 256;
 const MAX_BLOCKS: usize = 1 << 16;
@@ -37,7 +37,7 @@ fn fill_words(stream: &RawStream, to: u64, words: usize, pattern: &[u8]) -> Resu
     let kernel = KernelInfo { symbol: "verdigris_fill".into(), ..KernelInfo::default() };
     let function = gpu
         .fill_kernel
-        .get_or_try_init(|| module::load(gpu, KERNEL, &Default::default())?.function(&kernel))?;
+        .get_or_try_init(|| module::load(gpu, KERNEL.as_bytes())?.function(&kernel))?;
     let repeated = pattern.repeat(PATTERN_BYTES / pattern.len());
     let parameters = &[&to.to_le_bytes(), &words.to_le_bytes(), &repeated[..]].concat();
     let grid = [words.div_ceil(4 * BLOCK as usize).min(MAX_BLOCKS) as u32, 1, 1];

@@ -27,7 +27,8 @@ pub use driver::count;
 use driver::{Current, Raw};
 
 use super::{
-    Address, Allocation, Device, DeviceInfo, Function, Image, Module, Placement, Result, Stream,
+    Address, Allocation, Assembly, Device, DeviceInfo, Function, Image, Module, Placement, Result,
+    Stream,
 };
 use crate::abi::{AssemblyOptions, ImageShape};
 
@@ -87,8 +88,12 @@ impl Device for Cuda {
         Ok(Box::new(image::CudaImage::new(&self.0, shape, buffer)?))
     }
 
-    fn load(&self, ptx: &[u8], options: &AssemblyOptions) -> Result<Box<dyn Module>> {
-        Ok(Box::new(module::load(&self.0, ptx, options)?))
+    fn assemble(&self, module: &[u8], options: &AssemblyOptions) -> Result<Assembly> {
+        module::assemble(&self.0, module, options)
+    }
+
+    fn load(&self, code: &[u8]) -> Result<Box<dyn Module>> {
+        Ok(Box::new(module::load(&self.0, code)?))
     }
 
     fn create_stream(&self) -> Result<Box<dyn Stream>> {

@@ -68,11 +68,12 @@ fn is_shift(value: Value) -> bool {
 /// Logic that feeds only more logic is mostly part of the same instruction.
 fn ends_bit_operation(value: Value) -> bool {
     let ends_logic = || is_logic(value) && !value.users().into_iter().all(is_logic);
-    is_on_words(value) && (is_shift(value) || ends_logic())
+    is_on_words(value) && (is_shift(value) && !multiplies(value) || ends_logic())
 }
 
+/// `ptxas` makes a product of a shift to the left.
 fn multiplies(value: Value) -> bool {
-    value.is(LLVMMul) || value.ty().scalar().float_bits().is_some()
+    value.is(LLVMMul) || value.is(LLVMShl) || value.ty().scalar().float_bits().is_some()
 }
 
 /// A sum with a shift is one instruction already, and one with a constant joins no other.

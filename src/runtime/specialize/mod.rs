@@ -203,7 +203,7 @@ impl Shared {
             let _ = process::spawn("verdigris-variant", move || {
                 match order.fetch().or_else(|| may_compile.then(|| order.restock())) {
                     Some(Stock { codes, is_tried }) => {
-                        let variants = order.load_all(&codes);
+                        let variants = order.load_all(codes);
                         shared.profiles.lock()[index].receive(variants, is_tried);
                     }
                     None => {
@@ -225,7 +225,7 @@ impl Shared {
                     .filter(|stock| !stock.codes.is_empty())
                     .unwrap_or_else(|| order.restock()),
             };
-            profiles[index].receive(order.load_all(&codes), is_tried);
+            profiles[index].receive(order.load_all(codes), is_tried);
         }
     }
 }

@@ -30,7 +30,7 @@ pub struct Order {
 pub struct Code {
     plan: Plan,
     has_dynamic_local: bool,
-    module: Vec<u8>,
+    machine_code: Vec<u8>,
 }
 
 /// The candidates for a trial, or what one has left: its winner, or nothing if that is the general
@@ -74,7 +74,10 @@ impl Order {
     pub fn restock(&self) -> Stock {
         let codes = self.compile(self.device.info().compute_units, <[_]>::to_vec);
         let stock = Stock { codes, is_tried: false };
-        self.store(&stock);
+        // An exit cuts the compiling short, and the next run should have all the candidates.
+        if !process::exiting() {
+            self.store(&stock);
+        }
         stock
     }
 
@@ -97,29 +100,45 @@ impl Order {
         let demand = Demand { global: self.global, units };
         let draft = Draft::new(artifact, self.info(), &self.facts, &demand, info.target);
         let Some(draft) = self.unless_failed(draft) else { return Vec::new() };
-        let compile = |&plan: &Plan| {
+        let compile = &|&plan: &Plan| {
             let module = self.unless_failed(draft.generate(&plan))??;
-            Some(Code { plan, has_dynamic_local: draft.has_dynamic_local, module })
+            let _busy = process::busy()?;
+            let assembly =
+                self.unless_failed(self.device.backend.assemble(&module, &artifact.assembly))?;
+            Some(Code {
+                plan,
+                has_dynamic_local: draft.has_dynamic_local,
+                machine_code: assembly.code,
+            })
         };
-        process::map_on_workers(&pick(&draft.plans), compile).into_iter().flatten().collect()
+        let plans = pick(&draft.plans);
+        let mut codes = vec![None; plans.len()];
+        let jobs = plans.iter().zip(&mut codes).map(|(plan, code)| move || *code = compile(plan));
+        match process::workers().filter(|_| plans.len() > 1) {
+            // First in, first out, so that the kernel that was hot first is served first.
+            Some(workers) => workers.in_place_scope_fifo(|scope| {
+                jobs.for_each(|mut job| scope.spawn_fifo(move |_| job()))
+            }),
+            None => jobs.for_each(|mut job| job()),
+        }
+        codes.into_iter().flatten().collect()
     }
 
-    pub fn load_all(&self, codes: &[Code]) -> Vec<Arc<Variant>> {
-        let variants = process::map_on_workers(codes, |code| self.load(code));
-        let mut variants: Vec<_> = variants.into_iter().flatten().collect();
+    pub fn load_all(&self, codes: Vec<Code>) -> Vec<Arc<Variant>> {
+        let mut variants: Vec<_> = codes.into_iter().filter_map(|code| self.load(code)).collect();
         let private = |variant: &Arc<Variant>| variant.function.resources().private_bytes;
         let plainest = variants.first().map_or(0, private);
         variants.retain(|variant| private(variant) <= 2 * plainest + SPILL_BYTES);
         variants
     }
 
-    fn load(&self, code: &Code) -> Option<Arc<Variant>> {
+    fn load(&self, code: Code) -> Option<Arc<Variant>> {
         let _busy = process::busy()?;
-        let module = self.device.backend.load(&code.module, &self.artifact.assembly);
+        let module = self.device.backend.load(&code.machine_code);
         let function =
             self.unless_failed(module.and_then(|module| module.function(self.info())))?;
         settings::log(format_args!("`{}` has a variant: {}", self.info().name, code.plan));
-        Some(Arc::new(Variant { code: code.clone(), function }))
+        Some(Arc::new(Variant { code, function }))
     }
 
     /// Keeps a trial's winner for later runs. The general kernel comes after the variants.

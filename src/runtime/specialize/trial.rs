@@ -184,6 +184,12 @@ mod tests {
     }
 
     #[test]
+    fn short_launches_need_a_clear_lead_to_unseat_the_favorite() {
+        assert_eq!(run(1, &[1.0, 0.98], || 1.0).0, 0);
+        assert_eq!(run(1, &[1.0, 0.96], || 1.0).0, 1);
+    }
+
+    #[test]
     fn a_slow_candidate_spoils_one_long_launch() {
         let (mut trial, mut turns) = (Trial::new(3, true, 1), [0; 3]);
         let mut launch = || {

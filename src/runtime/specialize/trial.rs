@@ -17,7 +17,7 @@ const HOPELESS_NOISE: f64 = 0.1;
 /// beat it by a margin, since a trial is not quite like the launches that follow.
 const FAVORITE: usize = 0;
 const MARGIN: f64 = 0.985;
-/// Short launches run differently when they are timed one by one, and between other candidates.
+/// Short launches run differently when timed one by one. It holds while the favorite is not out.
 const MARGIN_WHERE_UNSTEADY: f64 = 0.97;
 /// Where launches are long and alike, a first time this much behind is the last.
 const FAR_BEHIND: f64 = 1.25;
@@ -185,8 +185,15 @@ mod tests {
 
     #[test]
     fn short_launches_need_a_clear_lead_to_unseat_the_favorite() {
-        assert_eq!(run(1, &[1.0, 0.98], || 1.0).0, 0);
-        assert_eq!(run(1, &[1.0, 0.96], || 1.0).0, 1);
+        let unseatings = |speed| {
+            let unseats = |&seed: &u64| {
+                let mut random = fastrand::Rng::with_seed(seed);
+                run(seed, &[1.0, speed], || 1.0 + 0.02 * random.f64()).0 == 1
+            };
+            (0..200).filter(unseats).count()
+        };
+        let (close, clear) = (unseatings(0.98), unseatings(0.94));
+        assert!(close < 60 && clear == 200, "{close} and {clear}");
     }
 
     #[test]

@@ -147,8 +147,16 @@ pub fn workers() -> Option<&'static ThreadPool> {
     POOL.as_ref()
 }
 
-/// Threads that help a caller with a large copy. They are apart from [`workers`], so that no copy
-/// waits for a build.
+/// Threads for compiling what nobody waits for. They are apart from [`workers`], so that no build
+/// queues behind them, and leave two cores to the threads that keep the device fed.
+pub fn background_workers() -> Option<&'static ThreadPool> {
+    static POOL: Lazy<Option<ThreadPool>> =
+        Lazy::new(|| pool("verdigris-variant", cores().saturating_sub(2).clamp(1, 16), 64 << 20));
+    POOL.as_ref()
+}
+
+/// Threads that help a caller to copy or clear much memory. They are apart from [`workers`], so
+/// that no copy waits for a build.
 pub fn copiers() -> Option<&'static ThreadPool> {
     static POOL: Lazy<Option<ThreadPool>> =
         Lazy::new(|| pool("verdigris-copy", (cores() - 1).min(7), 1 << 20));

@@ -140,7 +140,7 @@ TEST_AS(UNOPENED, a_zero_divisor_spoils_only_its_quotient) {
 }
 
 // Launches a slow kernel until `done`, and checks every result on the way.
-static void run_hot(bool (*done)(int launches)) {
+static cl_kernel run_hot(bool (*done)(int launches)) {
     cl_kernel k = kernel_from("kernel void k(global uint *out, int rounds) { uint x = get_global_id(0);"
                               "    for (int i = 0; i < rounds; i++) x = x * x + 1; out[get_global_id(0)] = x; }",
                               NULL);
@@ -157,10 +157,12 @@ static void run_hot(bool (*done)(int launches)) {
         launch(k, 64, 32);
         CHECK_BUFFER(cl_uint, out, 64, expected[i]);
     }
+    return k;
 }
 
 static int verdicts_before;
 static bool has_verdict(__attribute__((unused)) int launches) { return logged("chosen") > verdicts_before; }
+static bool is_hot(__attribute__((unused)) int launches) { return logged("is hot"); }
 static bool has_run_once(int launches) { return launches == 1; }
 static bool has_run_long(int launches) { return launches == 120; }
 
@@ -173,6 +175,17 @@ TEST_AS(UNOPENED, a_hot_kernel_gets_variants_and_a_verdict_that_lasts) {
     run_hot(has_run_long);
     CHECK(variants() <= before + 1);
     CHECK_EQ(logged("chosen"), 1);
+}
+
+// Loading stalls the device, which must not hit other kernels for the sake of one that has had its turn.
+TEST_AS(UNOPENED, variants_are_loaded_only_if_their_kernel_runs_again) {
+    start("1");
+    cl_kernel k = run_hot(is_hot);
+    EVENTUALLY(logged("are compiled"));
+    usleep(200000);
+    CHECK_EQ(variants(), 0);
+    launch(k, 64, 32);
+    EVENTUALLY(variants() > 0);
 }
 
 TEST_AS(UNOPENED, forcing_gives_variants_at_the_first_launch) {

@@ -105,6 +105,7 @@ impl Specializer {
         }
         let (candidate, is_timed) = profiles[index].admit();
         shared.start_if_hot(device, &mut profiles, index);
+        shared.load_if_compiled(device, &mut profiles[index], index);
 
         let profile = &profiles[index];
         let is_trying = matches!(profile.stage, Stage::Trying(_));
@@ -157,6 +158,11 @@ fn has_room(profiles: &[Profile]) -> bool {
     profiles.iter().filter(|profile| !profile.is_watching()).count() < MAX_SPECIALIZED
 }
 
+/// If there is no thread, the general kernel goes on serving.
+fn in_background(work: impl FnOnce() + Send + 'static) {
+    let _ = process::spawn("verdigris-variant", work);
+}
+
 impl Shared {
     fn order(&self, device: &Arc<Device>, profile: &Profile) -> Order {
         let (device, artifact) = (device.clone(), self.artifact.clone());
@@ -196,22 +202,41 @@ impl Shared {
             return;
         }
         let may_compile = run_time >= self.repaying_ns();
-        if may_compile || !is_uncached {
-            let (shared, order) = (self.clone(), self.order(device, &profiles[index]));
-            profiles[index].stage = Stage::Compiling;
-            // If there is no thread, the general kernel goes on serving.
-            let _ = process::spawn("verdigris-variant", move || {
-                match order.fetch().or_else(|| may_compile.then(|| order.restock())) {
-                    Some(Stock { codes, is_tried }) => {
-                        let variants = order.load_all(codes);
-                        shared.profiles.lock()[index].receive(variants, is_tried);
-                    }
-                    None => {
-                        shared.profiles.lock()[index].stage = Stage::Watching { is_uncached: true }
-                    }
-                }
-            });
+        if is_uncached && !may_compile {
+            return;
         }
+        let (shared, order) = (self.clone(), self.order(device, &profiles[index]));
+        if may_compile {
+            settings::log(format_args!("`{}` is hot", order.info().name));
+        }
+        profiles[index].stage = Stage::Preparing;
+        in_background(move || match order.fetch() {
+            Some(stock) => shared.load(&order, stock, index),
+            None if may_compile => {
+                let stock = order.restock();
+                shared.profiles.lock()[index].stage = Stage::Compiled(stock);
+                settings::log(format_args!("the variants of `{}` are compiled", order.info().name));
+            }
+            None => shared.profiles.lock()[index].stage = Stage::Watching { is_uncached: true },
+        });
+    }
+
+    fn load_if_compiled(
+        self: &Arc<Self>,
+        device: &Arc<Device>,
+        profile: &mut Profile,
+        index: usize,
+    ) {
+        let Stage::Compiled(stock) = &mut profile.stage else { return };
+        let (shared, stock) = (self.clone(), std::mem::take(stock));
+        let order = self.order(device, profile);
+        profile.stage = Stage::Preparing;
+        in_background(move || shared.load(&order, stock, index));
+    }
+
+    fn load(&self, order: &Order, Stock { codes, is_tried }: Stock, index: usize) {
+        let variants = order.load_all(codes);
+        self.profiles.lock()[index].receive(variants, is_tried);
     }
 
     /// Compiles on the calling thread.

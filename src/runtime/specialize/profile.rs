@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::trial::Trial;
-use super::variants::Variant;
+use super::variants::{Stock, Variant};
 use crate::abi::Facts;
 
 /// While it is watched, launches are timed at each power of two, and then this often.
@@ -27,10 +27,11 @@ pub struct Profile {
 pub enum Stage {
     /// The general kernel runs, and the facts give way to each launch that contradicts them.
     /// `is_uncached` says that the disk cache is known to have nothing for it.
-    Watching {
-        is_uncached: bool,
-    },
-    Compiling,
+    Watching { is_uncached: bool },
+    /// Another thread is fetching, compiling or loading variants.
+    Preparing,
+    /// Loading stalls the device, so new variants wait here until the kernel is launched again.
+    Compiled(Stock),
     /// The candidates are the variants, and then the general kernel.
     Trying(Trial),
     /// The index of the winner.
@@ -84,7 +85,7 @@ impl Profile {
         let general = self.variants.len();
         match &mut self.stage {
             Stage::Watching { .. } => (general, is_due(self.launches, LAUNCHES_BETWEEN_TIMES)),
-            Stage::Compiling => (general, false),
+            Stage::Preparing | Stage::Compiled(_) => (general, false),
             Stage::Trying(trial) => {
                 trial.next().map_or_else(|| (trial.leader(), false), |next| (next, true))
             }

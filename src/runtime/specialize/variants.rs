@@ -35,7 +35,7 @@ pub struct Code {
 
 /// The candidates for a trial, or what one has left: its winner, or nothing if that is the general
 /// kernel.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Stock {
     pub codes: Vec<Code>,
     pub is_tried: bool,
@@ -114,7 +114,7 @@ impl Order {
         let plans = pick(&draft.plans);
         let mut codes = vec![None; plans.len()];
         let jobs = plans.iter().zip(&mut codes).map(|(plan, code)| move || *code = compile(plan));
-        match process::workers().filter(|_| plans.len() > 1) {
+        match process::background_workers().filter(|_| plans.len() > 1) {
             // First in, first out, so that the kernel that was hot first is served first.
             Some(workers) => workers.in_place_scope_fifo(|scope| {
                 jobs.for_each(|mut job| scope.spawn_fifo(move |_| job()))

@@ -7,6 +7,7 @@
 mod address;
 pub mod cpu;
 pub mod cuda;
+mod host_memory;
 mod info;
 mod place;
 
@@ -14,7 +15,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-pub use address::{Address, HostBlock, HostBuffer};
+pub use address::Address;
+pub use host_memory::{HostBlock, HostBuffer};
 pub use info::{DeviceInfo, GpuInfo};
 pub use place::{Piece, Place, pieces};
 

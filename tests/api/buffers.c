@@ -178,6 +178,23 @@ TEST(map_and_unmap_with_each_host_pointer_flag) {
     }
 }
 
+TEST(large_mappings_carry_every_word_both_ways) {
+    const size_t counts[] = {(15 << 16) - 1, 1 << 20, (9 << 18) + 1};
+    cl_kernel k = doubler();
+    for (size_t turn = 0; turn < 2 * COUNT(counts); turn++) {
+        size_t count = counts[turn / 2];
+        cl_mem buffer = MAKE(clCreateBuffer, context, turn % 2 ? CL_MEM_ALLOC_HOST_PTR : 0, 4 * count, NULL);
+        cl_int *words = NEW(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 4 * count, 0, NULL, NULL);
+        for (size_t i = 0; i < count; i++) words[i] = i + turn;
+        unmap(buffer, words);
+        ARGS(k, buffer);
+        launch(k, count, 0);
+        words = NEW(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_READ, 0, 4 * count, 0, NULL, NULL);
+        CHECK_ARRAY(words, count, 2 * (i + turn));
+        unmap(buffer, words);
+    }
+}
+
 TEST(mapped_memory_stages_transfers) {
     size_t count = 1 << 18;
     cl_mem pinned = MAKE(clCreateBuffer, context, CL_MEM_ALLOC_HOST_PTR, 8 * count, NULL), buffer = zeros(4 * count);

@@ -1,5 +1,6 @@
-// Tests that fill the device's memory. The runner starts them when nothing else runs.
+// Tests that run out of memory. The runner starts them when nothing else runs.
 #include "harness.h"
+#include <sys/resource.h>
 
 static cl_int touch(cl_mem buffer, size_t offset) {
     cl_int value = 42;
@@ -33,4 +34,22 @@ TEST(out_of_memory_leaves_the_context_usable) {
     while (count) OK(clReleaseMemObject(buffers[--count]));
     OK(touch(MAKE(clCreateBuffer, context, 0, 2 * size, NULL), 0));
     CHECK_BUFFER(cl_int, run(kernel_from("kernel void k(global int *out) { *out = 3; }", NULL), 1), 1, 3);
+}
+
+TEST_AS(ISOLATED, mapping_without_host_memory_fails_and_can_be_repeated) {
+    need_gpu();
+    need_verdigris();
+    size_t size = 512 << 20, pages;
+    cl_mem buffer = MAKE(clCreateBuffer, context, CL_MEM_ALLOC_HOST_PTR, size, NULL);
+    OK(touch(buffer, size - 4));
+    FILE *memory = fopen("/proc/self/statm", "r");
+    CHECK(memory && fscanf(memory, "%zu", &pages) == 1 && !fclose(memory));
+    struct rlimit limit;
+    CHECK(!getrlimit(RLIMIT_AS, &limit));
+    CHECK(!setrlimit(RLIMIT_AS, &(struct rlimit){pages * getpagesize() + size / 2, limit.rlim_max}));
+    NEW_FAILS(CL_OUT_OF_HOST_MEMORY, clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_READ, 0, size, 0, NULL, NULL);
+    CHECK(!setrlimit(RLIMIT_AS, &limit));
+    cl_int *words = NEW(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_READ, 0, size, 0, NULL, NULL);
+    CHECK_EQ(words[size / 4 - 1], 42);
+    OK(clEnqueueUnmapMemObject(queue, buffer, words, 0, NULL, NULL));
 }

@@ -72,7 +72,8 @@ void *dlsym(void *library, const char *name) {
     Dl_info caller;
     bool from_driver = dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libverdigris");
     // A failed release leaks whatever the driver does.
-    bool releases = strstr(name, "Free") || strstr(name, "Destroy") || strstr(name, "Unload") || strstr(name, "Pop");
+    bool releases = strstr(name, "Free") || strstr(name, "Destroy") || strstr(name, "Unload") ||
+                    strstr(name, "Unregister") || strstr(name, "Pop");
     if (!injecting || !found || !from_driver || strncmp(name, "cu", 2) || releases) return found;
     int n = function_count++;
     CHECK(n < (int)COUNT(functions));
@@ -95,7 +96,7 @@ static cl_int workload(void) {
     cl_kernel k = NULL;
     cl_mem data = NULL, pinned = NULL, image = NULL;
     cl_event done = NULL;
-    cl_int e, step = 1;
+    cl_int e, step = 1, *mapped = NULL;
     for (int i = 0; i < WORDS; i++) host[i] = i;
 
     c = clCreateContext(NULL, 1, &device, NULL, NULL, &e);
@@ -117,6 +118,9 @@ static cl_int workload(void) {
     if (!e) e = clEnqueueReadBuffer(second, pinned, CL_TRUE, 0, sizeof host, host, 0, NULL, NULL);
     if (!e) e = clFinish(first);
     if (!e) CHECK_ARRAY(host, WORDS, i + (i < 64) * LAUNCHES);
+    if (!e) mapped = clEnqueueMapBuffer(first, pinned, CL_TRUE, CL_MAP_READ, 0, sizeof host, 0, NULL, NULL, &e);
+    if (!e) CHECK(!memcmp(mapped, host, sizeof host));
+    if (!e) e = clEnqueueUnmapMemObject(first, pinned, mapped, 0, NULL, NULL);
 
     clFinish(first), clFinish(second);
     clReleaseEvent(done), clReleaseMemObject(image), clReleaseMemObject(pinned), clReleaseMemObject(data);

@@ -117,6 +117,23 @@ TEST_AS(ISOLATED, child_forked_after_first_use_gets_errors) {
     check_a_kernel_runs();
 }
 
+TEST_AS(ISOLATED, mapping_outlives_a_fork) {
+    need_verdigris();
+    size_t count = 2 << 20;
+    cl_mem buffer = MAKE(clCreateBuffer, context, CL_MEM_ALLOC_HOST_PTR, 4 * count, NULL);
+    cl_int *words = NEW(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 4 * count, 0, NULL, NULL);
+    int ends[2];
+    CHECK(!pipe(ends));
+    words[count - 1] = count - 1;
+    // The child can read the mapping. While it lives, a page that is not shared moves when the parent writes to it.
+    if (start_child()) _exit(read(ends[0], &(char){0}, 1) != 1 || words[count - 1] != (int)count - 1);
+    for (size_t i = 0; i < count; i++) words[i] = i;
+    OK(clEnqueueUnmapMemObject(queue, buffer, words, 0, NULL, NULL));
+    CHECK_BUFFER(cl_int, buffer, count, i);
+    CHECK(write(ends[1], "", 1) == 1);
+    check_children();
+}
+
 TEST_AS(UNOPENED, signal_handlers_and_rounding_mode_stay) {
     struct sigaction before[32], after;
     for (int number = 1; number < 32; number++) sigaction(number, NULL, &before[number]);

@@ -38,6 +38,22 @@ TEST_AS(ISOLATED, commands) {
     check_flat(thousand_commands, 50, scaled(200));
 }
 
+static void large_mapping(void) {
+    size_t size = (4 + random_number() % 28) << 20;
+    cl_mem buffer = NEW(clCreateBuffer, context, random_number() % 2 ? CL_MEM_ALLOC_HOST_PTR : 0, size, NULL);
+    void *bytes = NEW(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, size, 0, NULL, NULL);
+    memset(bytes, 1, size);
+    OK(clEnqueueUnmapMemObject(queue, buffer, bytes, 0, NULL, NULL));
+    OK(clFinish(queue) | clReleaseMemObject(buffer));
+}
+
+TEST_AS(UNOPENED, large_mappings) {
+    // Memory in the pool would count in the first measure, and hide a leak of its size.
+    setenv("VERDIGRIS_POOL", "0", 1);
+    open_device();
+    check_flat(large_mapping, 5, scaled(20));
+}
+
 static void context_with_a_new_program(void) {
     static int serial;
     const char *source = "kernel void k(global int *out) { *out = N; }";

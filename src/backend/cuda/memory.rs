@@ -15,8 +15,8 @@ use cudarc::driver::sys::*;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
-use super::Gpu;
 use super::driver::failure;
+use super::{Gpu, pinning};
 use crate::backend::{ALIGNMENT, Address, Allocation, Error, ErrorKind, Placement, Result};
 use crate::{process, settings};
 
@@ -108,13 +108,7 @@ fn allocate(gpu: &Gpu, size: usize, placement: Placement) -> Result<u64> {
 }
 
 fn allocate_pinned(gpu: &Gpu, size: usize) -> Result<u64> {
-    let flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
-    // SAFETY: the context is current.
-    let slab = unsafe { create!(cuMemHostAlloc(size.max(SLAB_BYTES), flags)) };
-    let slab = slab.map_err(|error| match error.kind {
-        ErrorKind::Failed => error,
-        _ => Error::new(ErrorKind::OutOfHostMemory, error.message),
-    })? as u64;
+    let slab = pinning::allocate(gpu, size.max(SLAB_BYTES))? as u64;
     let spare =
         (size..SLAB_BYTES).step_by(size).map(|offset| (slab + offset as u64, Instant::now()));
     gpu.pools.pinned.lock().entry(size).or_default().extend(spare);
@@ -139,11 +133,11 @@ fn allocate_managed(gpu: &Gpu, size: usize) -> Result<u64> {
     address.inspect_err(|_| _ = gpu.pools.managed_bytes.fetch_sub(size, Relaxed))
 }
 
-fn free(gpu: &Gpu, address: u64, placement: Placement) {
+fn free(gpu: &Gpu, address: u64, size: usize, placement: Placement) {
     // SAFETY: this frees a whole allocation that nothing uses any more.
     gpu.dispose(|| unsafe {
         match placement {
-            Placement::Pinned => call!(cuMemFreeHost(address as *mut c_void)),
+            Placement::Pinned => pinning::free(gpu, address as *mut c_void, size),
             _ => call!(cuMemFree_v2(address)),
         }
     });
@@ -159,12 +153,12 @@ fn trim(gpu: &Gpu, age: Duration) {
     for (pool, placement, smallest) in freeable(&gpu.pools) {
         let mut idle = Vec::new();
         pool.lock().retain(|&size, blocks| {
-            idle.extend(
-                blocks.extract_if(.., |(_, since)| size >= smallest && since.elapsed() >= age),
-            );
+            let old =
+                blocks.extract_if(.., |(_, since)| size >= smallest && since.elapsed() >= age);
+            idle.extend(old.map(|(address, _)| (address, size)));
             !blocks.is_empty()
         });
-        idle.into_iter().for_each(|(address, _)| free(gpu, address, placement));
+        idle.into_iter().for_each(|(address, size)| free(gpu, address, size, placement));
     }
 }
 
@@ -205,7 +199,7 @@ impl Drop for Block {
             if self.placement == Placement::Shared {
                 pools.managed_bytes.fetch_sub(self.size, Relaxed);
             }
-            return free(gpu, self.address, self.placement);
+            return free(gpu, self.address, self.size, self.placement);
         };
         pool.lock().entry(self.size).or_default().push((self.address, Instant::now()));
         if !in_slab && !pools.has_janitor.swap(true, Relaxed) {

@@ -14,6 +14,7 @@ mod graph;
 mod image;
 mod memory;
 mod module;
+mod pinning;
 mod probe;
 mod staging;
 mod stream;
@@ -36,6 +37,7 @@ use crate::abi::{AssemblyOptions, ImageShape};
 struct Gpu {
     device: CUdevice,
     info: DeviceInfo,
+    takes_own_pages: bool,
     /// Retained at first use, so that listing devices stays cheap, and never released.
     context: OnceCell<Raw<CUcontext>>,
     pools: memory::Pools,
@@ -50,6 +52,7 @@ pub fn open(ordinal: u32) -> Result<Arc<dyn Device>> {
     Ok(Arc::new(Cuda(Arc::new(Gpu {
         device,
         info,
+        takes_own_pages: pinning::takes_own_pages(device),
         context: OnceCell::new(),
         pools: memory::Pools::default(),
         events: fence::Events::default(),
